@@ -24,7 +24,7 @@ _MODULES = {
     "classifiers.sparse_svm.estimators": ["SparseSVC", "SparseSVCCV"],
     "classifiers.sparse_svm.path": ["sparse_svc_path"],
     "dataset.dataset": ["Dataset"],
-    "runtime.errors": ["InputError"],
+    "runtime.errors": ["InputError", "ResourceError"],
     "trees.alpha": ["select_rit_alpha"],
     "trees.boosting": ["ConservativeBoostingClassifier", "ConservativeBoostingRegressor"],
     "trees.forest": ["ConservativeForestClassifier", "ConservativeForestRegressor"],

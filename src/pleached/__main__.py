@@ -1,5 +1,5 @@
-"""`python -m pleached`."""
+"""`python -m pleached` is the `pleached` command."""
 
-from pleached.cli.app import main
+from pleached.cli.entry import main
 
 main()

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pleached.dataset.limits import MOST_COLUMNS, require_memory, require_room
+from pleached.dataset.limits import MOST_COLUMNS, require_room
 from pleached.dataset.prepare import as_dataset
 from pleached.runtime.errors import InputError
+from pleached.runtime.memory import require_memory
 
 
 def test_a_job_too_large_is_refused_with_its_figure():

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pleached import InputError, read
-from pleached.dataset import limits
 from pleached.dataset.labels import cells_of
 from pleached.readers import blocks, body, builder, delimited, storage
 from pleached.readers.contents import TextOptions
 from pleached.readers.lists import read_lists
+from pleached.runtime import memory
 
 RANDOM = np.random.default_rng(0)
 CLEAN = pd.DataFrame(
@@ -231,7 +231,7 @@ def test_a_line_of_a_quoted_cell_may_start_like_a_comment(tmp_path):
 
 
 def test_a_file_too_large_is_refused_after_its_first_part(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "free_memory", lambda: 10**9)
+    monkeypatch.setattr(memory, "free_memory", lambda: 10**9)
     path = tmp_path / "large.csv"
     with path.open("wb") as file:
         file.write(b"x,y\n" + b"0.50000,1.50000\n" * 2**21)

@@ -69,8 +69,8 @@ def test_force_removes_nothing_on_the_word_of_another_programs_results():
 
 
 @pytest.mark.parametrize("folder", ["old", "new/out"])
-def test_an_interruption_leaves_no_trace(folder, monkeypatch):
-    write_folder(Path("old"), {"a.tsv": "old"}, force=False)
+def test_an_interruption_leaves_no_trace(folder, monkeypatch, stored):
+    write_folder(Path("old"), earlier := files(stored("doses")), force=False)
     write_bytes = Path.write_bytes
 
     def interrupted(path, data):
@@ -80,6 +80,7 @@ def test_an_interruption_leaves_no_trace(folder, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        write_folder(Path(folder), CONTENTS, force=True)
-    assert sorted(map(str, Path().rglob("*"))) == ["old", "old/a.tsv"]
-    assert everything_in("old") == {"a.tsv": "old"}
+        write_folder(Path(folder), files(stored("classes")), force=True)
+    assert [path.name for path in Path().iterdir()] == ["old"]
+    assert not list(Path().rglob(".*"))
+    assert everything_in("old") == earlier

@@ -12,7 +12,7 @@ from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
 from pleached.classifiers.registry import find_families
 from pleached.dataset.dataset import Dataset, Task
-from pleached.runtime.errors import InputError, require_count
+from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.runtime.progress import Progress, silent
 
 
@@ -81,7 +81,7 @@ def analyze(
         try:
             _require_classes(dataset)
             results[name] = analysis(dataset, **running)
-        except InputError as error:
+        except NotApplicableError as error:
             left_out.append(LeftOut(name, str(error)))
 
     parts = results.values()
@@ -96,4 +96,4 @@ def analyze(
 def _require_classes(dataset: Dataset) -> None:
     """A number is an ordinary outcome here, so it gets a plain reason and no advice."""
     if dataset.outcome.task is not Task.CLASSIFICATION:
-        raise InputError(f"They need classes, and '{dataset.outcome.name}' is a number.")
+        raise NotApplicableError(f"They need classes, and '{dataset.outcome.name}' is a number.")

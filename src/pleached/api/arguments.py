@@ -6,7 +6,7 @@ import numpy as np
 
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.prepare import as_dataset
-from pleached.runtime.errors import InputError, require_count
+from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.validation.preparation import prepare_for_resampling
 
 MOST_CLASSES = 100
@@ -17,13 +17,13 @@ def as_classes(X: Any, y: Any, covariates: Any, units: Any) -> Dataset:
     task = None if isinstance(X, Dataset) else "classification"
     dataset = as_dataset(X, y, covariates=covariates, units=units, task=task)
     if dataset.strata is not None:
-        raise InputError(
+        raise NotApplicableError(
             "One rule is learned from all rows, so --by does not apply; give that column as "
             "--covariate or --group, or analyse each level's rows in a run of their own."
         )
     dataset = prepare_for_resampling(dataset)
     if len(dataset.outcome.classes) > MOST_CLASSES:
-        raise InputError(
+        raise NotApplicableError(
             f"The outcome '{dataset.outcome.name}' has {len(dataset.outcome.classes):,} classes, "
             f"and this analysis takes at most {MOST_CLASSES}; merge some of them."
         )

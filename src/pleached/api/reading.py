@@ -98,7 +98,8 @@ def read_request(path: Path, request: Request) -> Dataset:
         dataset, kept = draft(contents, request, path.name)
         del contents  # its memory is freed before screening needs any
         dataset = screened(dataset, kept, consume=True)
-        return replace(dataset, source=Source(path.name, digest.result()))
+        paths = tuple(each.resolve() for each in (path, request.samples) if each)
+        return replace(dataset, source=Source(path.name, digest.result(), paths))
 
 
 def _sha256(path: Path) -> str:

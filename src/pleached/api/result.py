@@ -38,7 +38,9 @@ class Result:
     def save(self, folder: str | Path, *, force: bool = False) -> Path:
         """Write what the command writes. A folder that holds files is refused unless `force`."""
         folder = Path(folder).expanduser()
-        write_folder(folder, files(self.document), force=force)
+        source = self.dataset.source
+        inputs = source.paths if source else ()
+        write_folder(folder, files(self.document), force=force, inputs=inputs)
         return folder
 
     def plot(self) -> list["Figure"]:

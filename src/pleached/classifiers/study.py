@@ -8,9 +8,9 @@ import numpy as np
 from pleached.classifiers.kernels.cells import copy_cells
 from pleached.classifiers.ranking import Ranker, matrices_of, strongest_first
 from pleached.dataset.dataset import Dataset
-from pleached.dataset.limits import require_memory
 from pleached.dataset.table import Table
 from pleached.runtime.arrays import Codes, Floats
+from pleached.runtime.memory import require_memory
 from pleached.validation.encoding import count_levels, encoded_widths
 
 

@@ -1,39 +1,55 @@
 """The `pleached` command."""
 
 import sys
+from collections import Counter
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from pleached import __version__
 from pleached.cli import commands
 from pleached.cli.options import with_option_groups
-from pleached.cli.process import suit_a_short_run
 from pleached.runtime.errors import InputError
 
-BAD_INPUT = 2
+NO_ANSWER = 2
 COMMANDS = [module.name for module in iter_modules(commands.__path__)]
 
-
-def main() -> None:
-    """The entry point of the process."""
-    suit_a_short_run()
-    execute(sys.argv[1:])
+# Each of these says what is analysed, so letting the last one win would change the question.
+_GIVEN_ONCE = frozenset(
+    {"--target", "--group", "--positive", "--samples", "--sheet"}
+    | {"--exposure", "--candidates", "--feature-sets"}
+)
 
 
 def execute(arguments: list[str]) -> None:
-    """Run a command. Bad input ends in one sentence on standard error."""
+    """Run a command. Bad input, or a machine that cannot do the job, ends in one sentence."""
     # Setting up the options of every command would take longer than some commands do.
     named = [name for name in arguments[:1] if name in COMMANDS]
     try:
+        _require_given_once(arguments)
         build_app(named or COMMANDS)(arguments, prog_name="pleached")
     except (InputError, OSError) as error:
-        from pleached.report.text import printable
+        _fail(str(error))
+    except MemoryError:
+        _fail("The memory ran out; give fewer rows or columns, a smaller --jobs, or more memory.")
 
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+
+def _fail(sentence: str) -> NoReturn:
+    from pleached.report.text import printable
+
+    print(f"Error: {printable(sentence)}", file=sys.stderr)
+    sys.exit(NO_ANSWER)
+
+
+def _require_given_once(arguments: list[str]) -> None:
+    for option, count in Counter(word.partition("=")[0] for word in arguments).items():
+        if count > 1 and option in _GIVEN_ONCE:
+            raise InputError(
+                f"{option} is given {count} times but takes one value; run the command once for "
+                "each."
+            )
 
 
 def build_app(names: list[str]) -> typer.Typer:

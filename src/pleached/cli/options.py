@@ -9,9 +9,14 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from pleached.cli.process import fit_libraries
+
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass as a parameter; Typer sees that dataclass's fields."""
+    """Let a command take a dataclass as a parameter; Typer sees that dataclass's fields.
+
+    The libraries are fitted to the options before the command imports any of them.
+    """
     parameters = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: parameter.annotation
@@ -31,6 +36,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
             name: group(**{member: values.pop(member) for member in members[name]})
             for name, group in groups.items()
         }
+        fit_libraries(grouped["run"].jobs if "run" in grouped else None)
         command(**values, **grouped)
 
     regrouped.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]

@@ -1,24 +1,23 @@
 """The steps that every analysing command takes: check, read, analyse, save, print."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from pleached.api.result import Result
 from pleached.cli.data_options import DataOptions
 from pleached.cli.options import RunOptions
-from pleached.cli.process import limit_file_libraries
+from pleached.cli.process import unwinding_on_interrupt
 from pleached.cli.terminal import print_lines, print_summary, progress_display
 from pleached.dataset.dataset import Dataset
 from pleached.report.document import Document, to_json
-from pleached.report.folder import check_folder, next_free_folder
-from pleached.report.sections import PAGE, describe_data, summarise
+from pleached.report.folder import check_folder, next_free_folder, write_folder
+from pleached.report.sections import PAGE, describe_data, file_names, files, summarise
 from pleached.report.text import Summary, as_bytes
 from pleached.runtime.cluster import using_scheduler
 from pleached.runtime.jit import announcing_compilation
 from pleached.runtime.progress import Progress
-from pleached.runtime.threads import count_workers
 
 
 def analyse_file(
@@ -26,6 +25,8 @@ def analyse_file(
     data: DataOptions,
     run: RunOptions,
     analysis: Callable[[Dataset, Progress], Result],
+    sections: Sequence[str],
+    other_inputs: Sequence[Path] = (),
 ) -> None:
     """Run `analysis` on a file, and record how the file was read among its settings."""
 
@@ -34,29 +35,34 @@ def analyse_file(
         result = analysis(data.read(path), progress)
         return replace(result, options={**asdict(data), **result.options})
 
-    analyse(path.name, run, read_and_analyse)
+    inputs = [each for each in (path, data.samples, *other_inputs) if each]
+    analyse(path.name, run, read_and_analyse, sections, inputs=inputs)
 
 
 def analyse(
     name: str,
     run: RunOptions,
     work: Callable[[Progress], Result],
+    sections: Sequence[str],
     summaries: Callable[[Document], list[Summary]] = summarise,
+    inputs: Sequence[Path] = (),
 ) -> None:
-    """Do `work` with the output folder checked first, then save and print its result."""
+    """Do `work` with room for its `sections`' files checked first, then save and print it."""
 
     def announce() -> None:
         if not run.quiet:
             print("Compiling for this machine; later runs skip this step.", file=sys.stderr)
 
-    if run.jobs is not None:
-        limit_file_libraries(count_workers(run.jobs))
-    check_folder(run.out or next_free_folder(name), force=run.force)
+    out = run.out and run.out.expanduser()
+    folder = out or next_free_folder(name)
+    check_folder(folder, file_names(sections), force=run.force, inputs=inputs)
     with progress_display(quiet=run.quiet) as progress, announcing_compilation(announce):
         with using_scheduler(run.scheduler):
             result = work(progress)
         progress("Writing the results")
-        folder = result.save(run.out or next_free_folder(name), force=run.force)
+        contents, folder = files(result.document), out or next_free_folder(name)
+        with unwinding_on_interrupt():
+            write_folder(folder, contents, force=run.force, inputs=inputs)
     if run.json:
         sys.stdout.buffer.write(as_bytes(to_json(result.document)))
     elif not run.quiet:

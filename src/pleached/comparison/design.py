@@ -11,6 +11,7 @@ from pleached.classifiers.registry import Family
 from pleached.classifiers.study import Study
 from pleached.dataset.table import Table
 from pleached.runtime.arrays import Codes, Floats
+from pleached.runtime.errors import NotApplicableError
 
 # How far below a row's lowest score a class goes if training had none of it.
 _ABSENT_GAP = 1e3
@@ -83,13 +84,13 @@ def interleave(labels: Codes, seed: int) -> Codes:
 
 
 def _attempt(trial: Trial, fold: Fold, present: Codes, n_classes: int) -> Floats | str:
-    """One family's failure must not cost the others their scores."""
+    """A family that these numbers defeat must not cost the others their scores."""
     try:
         if len(present) == 1:
             scores = np.zeros((len(trial.settings), len(fold.raw[1]), 1))
         else:
             scores = trial.family.scores(fold.head(trial.family.most_rows), trial.settings)
-    except Exception as error:
+    except (np.linalg.LinAlgError, ArithmeticError, NotApplicableError) as error:
         return f"{type(error).__name__}: {error}"
     if not np.isfinite(scores).all():
         return "Its scores were not finite numbers."

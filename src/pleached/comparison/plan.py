@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pleached.classifiers.registry import Family
 from pleached.comparison.design import Design, Trial
 from pleached.runtime.arrays import Codes
-from pleached.runtime.errors import InputError, require_count
+from pleached.runtime.errors import InputError, NotApplicableError, require_count
 from pleached.validation.splits import Seed, Split, cross_validation
 
 _FEATURE_COUNTS = (10, 50, 250)
@@ -68,7 +68,7 @@ class Plan:
         n_folds = _HELD_OUT_PARTS if self.inner_folds == 1 else self.inner_folds
         splits = cross_validation(labels, n_folds, units=units, seed=seed)[: self.inner_folds]
         if not all(len(train) and len(test) for train, test in splits):
-            raise InputError(
+            raise NotApplicableError(
                 "A training fold holds only one group of rows, which leaves none for choosing "
                 "settings; ask for more folds."
             )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pleached.comparison.design import Design
 from pleached.comparison.plan import Plan
 from pleached.comparison.tuning import Job, Verdict, judge
-from pleached.dataset.limits import free_memory, require_memory
+from pleached.runtime.memory import free_memory, require_memory
 from pleached.runtime.parallel import count_at_once, run_each
 from pleached.runtime.progress import Progress
 from pleached.runtime.threads import count_workers, even_ranges

@@ -1,8 +1,9 @@
 """What every analysis starts from."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -43,8 +44,11 @@ class SetAside:
 
 @dataclass(frozen=True)
 class Source:
+    """The data's file. `paths` are all the files that were read, which no output may replace."""
+
     name: str
     sha256: str
+    paths: tuple[Path, ...] = field(default=(), metadata={"stored": False}, compare=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from pleached.dataset.labels import MISSING
 from pleached.dataset.table import Table
 from pleached.readers.blocks import Block
 from pleached.readers.builder import TableBuilder
-from pleached.readers.streams import LONGEST_LINE, Lines, bad_line, count_of
+from pleached.readers.streams import Lines, bad_line, count_of
 from pleached.runtime.errors import InputError
 
 COMMENTS = ("#", "```")
@@ -25,8 +25,6 @@ _RUN = 4 << 20
 _WIDE_RUN = 1 << 20
 # This many cells are read sooner by the csv module than Polars is imported.
 _FEW_CELLS = 600_000
-
-csv.field_size_limit(LONGEST_LINE)
 
 
 def split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -41,9 +39,15 @@ def split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         for index, line in enumerate(lines)
     )
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        yield start, cells
-        start = reader.line_num
+    # The limit is the whole process's, so it is raised only while a long text is being read.
+    usual_limit = csv.field_size_limit()
+    csv.field_size_limit(max(usual_limit, len(text)))
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 @dataclass

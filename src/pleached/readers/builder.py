@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.labels import labelled, spelled
-from pleached.dataset.limits import TOO_LARGE, require_limits, require_memory
+from pleached.dataset.limits import TOO_LARGE, require_limits
 from pleached.dataset.table import Table
 from pleached.readers.blocks import Block, Schema, parse_cells
 from pleached.readers.storage import RowStore
+from pleached.runtime.memory import require_memory
 
 _BLOCK_CELLS = 1 << 18
 

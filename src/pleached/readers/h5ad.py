@@ -25,7 +25,7 @@ _BYTES_PER_CELL = 6
 def read(path: Path, options: TextOptions) -> Contents:
     try:
         matrix, samples, features = _parts(path)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except Exception as error:  # h5py and anndata raise a dozen kinds on a damaged file
         raise damaged(path.name, "file from AnnData") from error

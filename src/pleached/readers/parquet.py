@@ -23,7 +23,7 @@ def read(path: Path, options: TextOptions) -> Contents:
                 file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL, f"'{path.name}'"
             )
             frame = file.read().to_pandas(date_as_object=False, self_destruct=True)
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise damaged(path.name, "Parquet file") from error

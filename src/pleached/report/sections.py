@@ -5,6 +5,7 @@ and `tables` for its files, and one in `page`, with `chapters`.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from importlib import import_module
 from types import ModuleType
 
@@ -21,6 +22,12 @@ _MODULES = {
     "blocks": "interactions",
     "comparison": "comparison",
     "signature": "signature",
+}
+_TABLES = {
+    "interactions": ("interactions.tsv", "wells.tsv"),
+    "comparison": ("comparison.tsv", "confusion.tsv"),
+    "predictions": ("predictions.tsv",),
+    "signature": ("signature.tsv", "rule.tsv"),
 }
 _MOST_SET_ASIDE = 5
 
@@ -65,6 +72,11 @@ def chapters(document: Document) -> list[Chapter]:
 def figures(chapters: list[Chapter]) -> list[Figure]:
     galleries = (gallery for chapter in chapters for gallery in chapter.galleries)
     return [figure for gallery in galleries for figure in gallery.figures]
+
+
+def file_names(sections: Iterable[str]) -> list[str]:
+    """What a run with these sections may write beside its figures, known before it starts."""
+    return [RESULTS, PAGE, *(name for section in sections for name in _TABLES[section])]
 
 
 def files(document: Document) -> dict[str, str]:

@@ -22,7 +22,7 @@ from joblib import parallel_config
 from numpy.typing import NDArray
 
 from pleached.runtime.arrays import aligned_zeros
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import InputError, ResourceError
 
 _SECONDS_TO_CONNECT = 4
 # Long enough for a batch system to replace its workers.
@@ -49,6 +49,7 @@ def using_scheduler(address: str | None) -> Iterator[None]:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("A scheduler needs Dask; install it with 'pleached[dask]'.") from None
     # Dask logs a traceback for what is told here in one sentence.
@@ -57,9 +58,10 @@ def _connect(address: str) -> Any:
     if not address.strip():
         raise InputError(f"The scheduler's address is empty; {advice}.")
     try:
+        get_address_host_port(address)  # a Client that fails on this cannot always close itself
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except OSError:
-        raise InputError(f"No Dask scheduler answers at '{address}'; {advice}.") from None
+        raise ResourceError(f"No Dask scheduler answers at '{address}'; {advice}.") from None
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"The address '{address}' cannot be used ({error}); {advice}.") from None
 
@@ -95,7 +97,7 @@ class Cluster:
             if (error := self._wait_for(future)) is None:
                 return future.result()
         if isinstance(error, KilledWorker):
-            raise InputError(
+            raise ResourceError(
                 f"The workers at '{self._address}' keep dying on one piece of work; "
                 "give each of them more memory."
             )
@@ -121,7 +123,7 @@ class Cluster:
         try:
             yield
         except (OSError, CancelledError, ClosedClientError):
-            raise InputError(
+            raise ResourceError(
                 f"The Dask scheduler at '{self._address}' stopped answering; start it again."
             ) from None
 
@@ -134,7 +136,7 @@ class Cluster:
             if self._client.nthreads():
                 last_seen = monotonic()
             elif monotonic() - last_seen > _SECONDS_WITHOUT_WORKERS:
-                raise InputError(
+                raise ResourceError(
                     f"The cluster at '{self._address}' has had no workers for "
                     f"{_SECONDS_WITHOUT_WORKERS} seconds; start some with 'dask worker'."
                 )

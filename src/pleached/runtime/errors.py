@@ -1,4 +1,4 @@
-"""The one error that means "the input is at fault"."""
+"""The errors that end in one sentence for the user."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -7,6 +7,14 @@ from numbers import Integral
 
 class InputError(ValueError):
     """Bad input. The message is one sentence: what is wrong, where, and how to fix it."""
+
+
+class NotApplicableError(InputError):
+    """Sound data that do not suit one analysis. Only for this does `analyze` leave one out."""
+
+
+class ResourceError(InputError):
+    """The job is sound, but memory, a disk or a cluster is not up to it."""
 
 
 def require_count(name: str, value: object, least: int) -> None:

@@ -10,6 +10,8 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import register_jitable
 
+from pleached.runtime.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -28,7 +30,6 @@ class _StepCompiler(Compiler):
 
 
 _OPTIONS: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
@@ -46,7 +47,9 @@ _REORDERING = {"reassoc", "contract", "arcp", "nsz"}
 
 def _compiled(function: Function, **options: Any) -> Function:
     compile_it: Any = njit(**_OPTIONS, **options)
-    return compile_it(function)
+    dispatcher = compile_it(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from pleached.runtime.memory import address, instruction
+from pleached.runtime.intrinsics import address, instruction
 
 N_LANES = 16
 

@@ -1,107 +1,81 @@
-"""Memory instructions that Numba does not offer.
-
-Offsets count elements of a C-contiguous array as if it were flat. They are not checked, and a
-negative one does not wrap round: that test would be a third of the work of filling a histogram.
-"""
+"""How much memory this process may still take, and the check that a job fits in it."""
 
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from pleached.runtime.errors import ResourceError
 
-_INT32 = ir.IntType(32)
-
-
-def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
-    """A Numba intrinsic. Kernels call it without `define`'s first argument, the typing context."""
-    return intrinsic(define)
-
-
-def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The pointer meant by an intrinsic's first two arguments, an array and an offset."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]], inbounds=True)
+# Asking the system takes longer than a job this small.
+_ALWAYS_FITS = 64 << 20
+# Libraries that are yet to be loaded, and threads' stacks, take addresses too. They abort without.
+_SPARE_ADDRESSES = 256 << 20
+_MEMBERSHIPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# For cgroups v2 and v1: the file with the limit, and the line of memory.stat with what is in use
+# and cannot be dropped, as cached files can.
+_V2, _V1 = ("memory.max", "anon"), ("memory.limit_in_bytes", "total_rss")
 
 
-@instruction
-def item(_: Any, array: Any, offset: Any) -> Any:
-    """`array.flat[offset]`."""
+def require_memory(n_bytes: float, what: str, advice: str) -> None:
+    """Refuse a job that needs more memory than is free.
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, signature, arguments))
-
-    return array.dtype(array, types.intp), generate
-
-
-@instruction
-def fetch(_: Any, array: Any, offset: Any) -> Any:
-    """`item`, for scattered offsets: it keeps LLVM from using slow gather instructions."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = address(context, builder, signature, arguments)
-        return builder.load_atomic(pointer, "unordered", array.dtype.bitwidth // 8)
-
-    return array.dtype(array, types.intp), generate
+    Args:
+        n_bytes: What the job will allocate.
+        what: The job, as the subject of a sentence: "Reading 'cohort.csv'".
+        advice: What to do instead, as a clause: "keep fewer columns".
+    """
+    if n_bytes > _ALWAYS_FITS and n_bytes > (free := free_memory()):
+        raise lack_of_memory(n_bytes, free, what, advice)
 
 
-@instruction
-def put(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """`array.flat[offset] = value`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], address(context, builder, signature, arguments))
-
-    return types.none(array, types.intp, array.dtype), generate
+def lack_of_memory(n_bytes: float, free: float, what: str, advice: str) -> ResourceError:
+    return ResourceError(
+        f"{what} needs about {_size(n_bytes)} of memory and {_size(free)} is free; {advice}."
+    )
 
 
-@instruction
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Start to bring an element into the cache."""
+def free_memory() -> int:
+    """The least that the machine, the process's cgroups and its own limits leave."""
+    import psutil
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.bitcast(
-            address(context, builder, signature, arguments), cgutils.voidptr_t
-        )
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, every_level, as_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [pointer, for_reading, every_level, as_data])
-
-    return types.none(array, types.intp), generate
+    free = [psutil.virtual_memory().available, *free_in_cgroups()]
+    for measure, limit in address_limits().items():
+        used = psutil.Process().memory_info()
+        free.append(limit - getattr(used, measure, used.vms) - _SPARE_ADDRESSES)
+    return max(0, min(free))
 
 
-@instruction
-def publish(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """Store a 64-bit value. A thread that `observe`s it also sees every earlier write."""
+def address_limits() -> dict[str, int]:
+    """Any limits set by `ulimit -v` and `ulimit -d`, by psutil's name for what they bound."""
+    if sys.platform == "win32":
+        return {}
+    import resource
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = address(context, builder, signature, arguments)
-        builder.store_atomic(arguments[2], pointer, "release", 8)
-
-    return types.none(array, types.intp, array.dtype), generate
-
-
-@instruction
-def observe(_: Any, array: Any, offset: Any) -> Any:
-    """Load a 64-bit value that another thread may `publish`."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(address(context, builder, signature, arguments), "acquire", 8)
-
-    return array.dtype(array, types.intp), generate
+    kinds = {"vms": resource.RLIMIT_AS, "data": resource.RLIMIT_DATA}
+    limits = {measure: resource.getrlimit(kind)[0] for measure, kind in kinds.items()}
+    return {name: limit for name, limit in limits.items() if limit != resource.RLIM_INFINITY}
 
 
-@instruction
-def yield_processor(_: Any) -> Any:
-    """Let another thread run on this core."""
-    name = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+def free_in_cgroups() -> Iterator[int]:
+    """What each limit leaves: a container's, or that which a batch system puts on a job."""
+    for folder, (limit_file, in_use) in _cgroups():
+        with suppress(OSError, ValueError, KeyError):  # no such file, or "max"
+            limit = int((folder / limit_file).read_text())
+            figures = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+            yield limit - int(figures[in_use])
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        kind = ir.FunctionType(_INT32, [])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
 
-    return types.none(), generate
+def _cgroups() -> Iterator[tuple[Path, tuple[str, str]]]:
+    """The process's own cgroup and all above it, since any of them may hold the limit."""
+    with suppress(OSError):
+        for line in _MEMBERSHIPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or "memory" in controllers.split(","):
+                own = PurePosixPath(path.lstrip("/"))
+                for group in (own, *own.parents):
+                    yield _CGROUPS / controllers / group, _V1 if controllers else _V2
+
+
+def _size(n_bytes: float) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:,.0f} MB"

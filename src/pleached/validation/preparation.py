@@ -7,7 +7,7 @@ import numpy as np
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset, Task
 from pleached.runtime.arrays import Codes
-from pleached.runtime.errors import InputError, listed
+from pleached.runtime.errors import NotApplicableError, listed
 from pleached.validation.splits import unit_codes, units_per_class
 
 # One to test the model, one to choose its settings, and one to train on.
@@ -20,7 +20,7 @@ def prepare_for_resampling(dataset: Dataset) -> Dataset:
     Preparing a dataset twice changes nothing more.
     """
     if dataset.outcome.task is not Task.CLASSIFICATION:
-        raise InputError(
+        raise NotApplicableError(
             f"The outcome '{dataset.outcome.name}' is read as a number, and classifiers need "
             "classes; if its values are class labels, say --task classification "
             "(task='classification' in Python)."
@@ -62,7 +62,7 @@ def _without_small_classes(dataset: Dataset) -> Dataset:
     small = listed(label for label, kept in zip(classes, is_kept, strict=True) if not kept)
     counted = "samples" if dataset.units is None else "independent groups of rows"
     if is_kept.sum() < 2:
-        raise InputError(
+        raise NotApplicableError(
             f"Estimating an error needs two classes of at least {FEWEST_PER_CLASS} {counted} "
             f"each, and in '{dataset.outcome.name}' these have fewer: {small}; add samples or "
             "merge classes."

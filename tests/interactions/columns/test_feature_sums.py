@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from pleached import InputError
-from pleached.dataset import limits
 from pleached.dataset.table import Column, Kind, Table
 from pleached.interactions.columns import features as features_module
 from pleached.interactions.columns.features import Features
+from pleached.runtime import memory
 from pleached.trees.binning import bin_features
 
 
@@ -34,7 +34,7 @@ def test_sums_by_bin_on_any_number_of_threads(n_numbers, most, monkeypatch):
 
 
 def test_a_search_that_would_not_fit_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "_ALWAYS_FITS", 0)
-    monkeypatch.setattr(limits, "free_memory", lambda: 1000)
+    monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda: 1000)
     with pytest.raises(InputError, match="Searching 43 features of 301 rows needs about"):
         features_of(table_with(0)[0])

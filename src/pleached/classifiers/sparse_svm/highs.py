@@ -3,7 +3,7 @@
 import numpy as np
 
 from pleached.classifiers.sparse_svm.programme import Programme, Solution
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import NotApplicableError
 
 _OPTIONS = {
     "presolve": False,
@@ -45,8 +45,8 @@ def solve_with_highs(programme: Programme, C: float) -> Solution:
     return programme.solution(C, np.arange(n_columns), weights, answer.x[:n_samples] * dual_scale)
 
 
-def _beyond_precision(C: float) -> InputError:
-    return InputError(
+def _beyond_precision(C: float) -> NotApplicableError:
+    return NotApplicableError(
         f"The programme cannot be solved in double precision at C = {C:g}; standardise the "
         "columns or choose a smaller C."
     )

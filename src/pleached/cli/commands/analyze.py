@@ -10,6 +10,8 @@ from pleached.cli.data_options import DataFile, DataOptions
 from pleached.cli.interaction_options import InteractionOptions
 from pleached.cli.options import RunOptions
 
+SECTIONS = ("interactions", "comparison", "signature")
+
 Models = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Compare only this family. Repeatable.", show_default="all"),
@@ -41,4 +43,5 @@ def command(
             progress=progress,
             **asdict(search),
         ),
+        SECTIONS,
     )

@@ -9,4 +9,10 @@ def command(path: DataFile, data: DataOptions, run: RunOptions, options: Compari
     """The classifiers' error, honestly estimated."""
     from pleached.cli.run import analyse_file
 
-    analyse_file(path, data, run, lambda dataset, progress: options.compare(dataset, run, progress))
+    analyse_file(
+        path,
+        data,
+        run,
+        lambda dataset, progress: options.compare(dataset, run, progress),
+        ["comparison"],
+    )

@@ -1,5 +1,6 @@
 """`pleached demo`."""
 
+from pleached.cli.commands.analyze import SECTIONS
 from pleached.cli.options import RunOptions
 
 
@@ -17,5 +18,6 @@ def command(run: RunOptions) -> None:
         lambda progress: analyze(
             simulate_cohort(run.seed), random_state=run.seed, n_jobs=run.jobs, progress=progress
         ),
+        SECTIONS,
         lambda document: [*summarise(document), beside_planted(document, PLANTED)],
     )

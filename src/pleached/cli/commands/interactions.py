@@ -19,4 +19,5 @@ def command(path: DataFile, data: DataOptions, search: InteractionOptions, run: 
         lambda dataset, progress: find_interactions(
             dataset, **asdict(search), random_state=run.seed, n_jobs=run.jobs, progress=progress
         ),
+        ["interactions"],
     )

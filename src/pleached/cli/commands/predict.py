@@ -34,4 +34,4 @@ def command(
         table = samples.features.beside(samples.covariates)
         return result.with_predictions(table, samples.names, samples.notes)
 
-    analyse_file(train, data, run, predict)
+    analyse_file(train, data, run, predict, ["comparison", "predictions"], [new])

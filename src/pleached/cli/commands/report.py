@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from pleached.cli.process import unwinding_on_interrupt
+
 
 def command(
     path: Annotated[Path, Argument(metavar="RESULTS", help="A results.json, or its folder.")],
@@ -21,5 +23,7 @@ def command(
 
     path = path / RESULTS if path.is_dir() else path
     folder = out or next_free_folder(path.name)
-    write_folder(folder, redraw(path), force=force)
+    contents = redraw(path)
+    with unwinding_on_interrupt():
+        write_folder(folder, contents, force=force)
     print_lines([f"Report: {folder / PAGE}"])

@@ -31,4 +31,5 @@ def command(
             n_jobs=run.jobs,
             progress=progress,
         ),
+        ["signature"],
     )

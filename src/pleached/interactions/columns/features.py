@@ -8,12 +8,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.limits import require_memory
 from pleached.dataset.table import Column, Table
 from pleached.interactions.columns.feature import Factor, Feature, Shape, mid_ranks, polynomials
 from pleached.interactions.columns.kernels import FEW_BINS, look_up, sum_by_bin, sum_by_few_bins
 from pleached.interactions.regression.terms import Product
 from pleached.runtime.arrays import Floats, Singles
+from pleached.runtime.memory import require_memory
 from pleached.runtime.threads import share_out, worthwhile_threads
 from pleached.trees.binning import bin_features
 

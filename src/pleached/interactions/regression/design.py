@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,9 @@ class Dense:
         recipes = [product.recipes for product in products]
         self.recipes = np.concatenate(recipes) if recipes else np.empty((0, MOST_FACTORS), np.intp)
         self.n_columns = len(self.recipes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dense, (self._products, self.n_rows)
 
     def times(self, coefficients: Floats) -> Floats:
         """X · coefficients"""
@@ -78,6 +81,9 @@ class Design:
         self._bands = np.array(bands, np.intp).reshape(-1, 4)
         self._dense = Dense([term for term in terms if isinstance(term, Product)], n_rows)
         self._is_dense = self.spread([isinstance(term, Product) for term in terms])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Design, (self.terms, self.n_rows)
 
     @property
     def n_bands(self) -> int:

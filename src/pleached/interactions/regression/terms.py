@@ -1,9 +1,9 @@
 """The two kinds of columns in a model. Neither is ever held as a whole design matrix."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, product
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +46,10 @@ class Band:
         self.addresses = self.first.ctypes.data, self._values.ctypes.data, values.shape[1]
         self.n_columns = int(n_columns)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy must find its own addresses, as must that of anything else that holds some."""
+        return Band, (self.first, self._values, self.n_columns)
+
     @classmethod
     def of_levels(cls, codes: NDArray[np.integer]) -> Self:
         """One indicator for each code."""
@@ -66,7 +70,10 @@ class Product:
         self._lines += [np.ascontiguousarray(factor, np.float32) for factor in factors]
         addresses = np.concatenate([line_addresses(lines) for lines in self._lines])
         self.recipes = addresses[_line_numbers(tuple(map(len, factors)), with_parts)]
-        self.n_columns = len(self.recipes)
+        self.n_columns, self._with_parts = len(self.recipes), with_parts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Product, with_parts=self._with_parts), (self._lines[1:],)
 
 
 Term = Band | Product

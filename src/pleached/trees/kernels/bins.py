@@ -3,9 +3,9 @@
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item
 from pleached.runtime.jit import bare_kernel, step
 from pleached.runtime.lanes import N_LANES, count, load, spread, store
-from pleached.runtime.memory import item
 from pleached.trees.kernels.layout import MISSING_BIN, MOST_BINS
 
 # A tail is long if its outermost bin would be this many times as wide as the average one.

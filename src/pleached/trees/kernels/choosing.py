@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
-from pleached.runtime.memory import item, put
 from pleached.trees.kernels.histograms import NO_SPLIT
 from pleached.trees.kernels.meeting import Seat, meet, message_of, next_turn
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import bare_kernel, step
-from pleached.runtime.memory import item, put
 
 # Down to this depth it is quicker to move every row than to keep a list of those not yet at a leaf.
 _LEVELS_FOR_ALL = 8

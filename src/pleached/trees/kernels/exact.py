@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import CACHE_LINE, Array, aligned_zeros
+from pleached.runtime.intrinsics import fetch, item, prefetch, put
 from pleached.runtime.jit import step
 from pleached.runtime.lanes import N_LANES, convert, load, spread, store, where
-from pleached.runtime.memory import fetch, item, prefetch, put
 from pleached.trees.kernels import criterion as methods
 from pleached.trees.kernels.criterion import implements
 from pleached.trees.kernels.histograms import (

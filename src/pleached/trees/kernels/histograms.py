@@ -7,9 +7,9 @@ bin of all of them is one value of `Lanes`. A *plane* is one of the statistics t
 from typing import Any
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
 from pleached.runtime.lanes import N_LANES, store, where
-from pleached.runtime.memory import item, put
 from pleached.trees.kernels.layout import MOST_BINS
 
 NO_SPLIT = -1.0

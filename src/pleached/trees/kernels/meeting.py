@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array, aligned_zeros
+from pleached.runtime.intrinsics import item, observe, publish, put, yield_processor
 from pleached.runtime.jit import step
-from pleached.runtime.memory import item, observe, publish, put, yield_processor
 
 _PAGE_WORDS = 5000  # whole cache lines, and enough for a panel of tiles in one message
 _SPINS_BEFORE_YIELDING = 2000

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pleached.runtime.arrays import Array, aligned_zeros
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
 from pleached.runtime.lanes import N_LANES, count, load, spread, store, where
-from pleached.runtime.memory import item, put
 from pleached.trees.kernels import criterion as methods
 from pleached.trees.kernels.histograms import clear
 from pleached.trees.kernels.layout import MOST_BINS, Codes

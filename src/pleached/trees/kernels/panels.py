@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, prefetch
 from pleached.runtime.jit import step
 from pleached.runtime.lanes import N_LANES, load, spread, store, where
-from pleached.runtime.memory import item, prefetch
 from pleached.trees.kernels.histograms import add_row, clear, row_ahead
 from pleached.trees.kernels.layout import Codes
 

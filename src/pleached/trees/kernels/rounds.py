@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import bare_kernel, step, vector_step
-from pleached.runtime.memory import item, put
 from pleached.trees.kernels.choosing import scramble
 from pleached.trees.kernels.growing import Grower, grow, rows_of
 from pleached.trees.kernels.layout import Codes, Nodes, nodes_from

@@ -3,8 +3,8 @@
 from typing import Any
 
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
-from pleached.runtime.memory import item, put
 from pleached.trees.kernels.histograms import MISSING_LEFT
 from pleached.trees.kernels.layout import MISSING_BIN
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pleached.dataset.limits import require_memory
 from pleached.interactions.columns.features import Features
 from pleached.interactions.search.exhaustive.dense_kernels import (
     BOTTOMS_PER_BLOCK,
@@ -23,6 +22,7 @@ from pleached.interactions.search.exhaustive.leaders import TOPS_PER_BATCH, Lead
 from pleached.interactions.search.exhaustive.tiles import PANELS_PER_TILE, rounded_up
 from pleached.runtime.arrays import Array, aligned_zeros
 from pleached.runtime.lanes import N_LANES
+from pleached.runtime.memory import require_memory
 
 # Layers are clipped, or one row in a rare cell would outscore a true effect.
 LIMITS = {2: 6.0, 3: 3.0, 4: 3.0}

@@ -11,7 +11,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from pleached.dataset.limits import require_memory
 from pleached.interactions.columns.features import Features
 from pleached.interactions.search.exhaustive.leaders import TOPS_PER_BATCH, Leaders
 from pleached.interactions.search.exhaustive.packed_kernels import (
@@ -28,6 +27,7 @@ from pleached.interactions.search.exhaustive.tiles import (
 )
 from pleached.runtime.arrays import Array, aligned_zeros
 from pleached.runtime.lanes import N_LANES
+from pleached.runtime.memory import require_memory
 
 _MOST_MISSING = 0.15
 _MOST_STRATA = 12
