@@ -6,6 +6,7 @@ from scipy import sparse
 
 from pleached.dataset.dataset import Task
 from pleached.dataset.prepare import as_dataset, as_table, as_table_like
+from pleached.dataset.schema import Schema
 from pleached.dataset.table import Kind
 from pleached.runtime.errors import InputError
 
@@ -203,7 +204,7 @@ def test_chromosomes_stay_labels():
 def test_a_code_for_missing_is_not_a_measurement(frame, y):
     frame["a"] = frame["a"].abs()
     frame.loc[:4, ["a", "b"]] = -999
-    assert as_dataset(frame, y).X.isna().sum().tolist() == [5, 0]
+    assert as_dataset(frame, y).X.isna().sum().tolist() == [5, 5]
 
 
 def test_rows_without_an_outcome_are_dropped_and_counted(frame, y):
@@ -287,9 +288,9 @@ def test_new_rows_are_coded_as_the_old(frame, random, y):
     features = as_dataset(frame, y).features
     new = pd.DataFrame({"rs1": ["GG", "G/A"], "site": ["West", "east"], "B ": 1, "a": ["2", "?"]})
     expected = [[2, 1, 2, 2], [np.nan, 1, np.nan, 1]]
-    np.testing.assert_array_equal(as_table_like(new, features).values(), expected)
+    np.testing.assert_array_equal(as_table_like(new, Schema.of_table(features)).values(), expected)
     with pytest.raises(InputError, match=r"lacks 1 of the columns .* \('site'\)"):
-        as_table_like(new.drop(columns="site"), features)
+        as_table_like(new.drop(columns="site"), Schema.of_table(features))
 
 
 @pytest.mark.parametrize("classes", [("Control", "Case"), ("normal", "cancer"), ("no", "yes")])

@@ -127,16 +127,16 @@ def test_new_counts_are_turned_and_scaled_as_the_old(study, counts):
     dataset = read(study.write("counts.csv", counts.to_csv()), "state", samples=study.sheet)
     new = read_like(study.write("new.csv", (3 * counts[["s5", "s2"]][::-1]).to_csv()), dataset)
     assert new.names == ["s5", "s2"]
-    np.testing.assert_allclose(new.features.values(), dataset.X.loc[new.names])
+    np.testing.assert_allclose(new.table.values(), dataset.X.loc[new.names])
 
 
 def test_new_genotypes_count_the_allele_that_training_counted(study):
     dataset = read(study.bed())
     path = study.vcf()
     swapped = path.read_text().replace("\tA\tG\t", "\tG\tA\t")
-    assert read_like(path, dataset).features.genotypes.tolist() == study.values.tolist()
+    assert read_like(path, dataset).table.genotypes.tolist() == study.values.tolist()
     new = read_like(study.write("swapped.vcf", swapped), dataset)
-    assert new.features.genotypes.tolist() == (2 - study.values).tolist()
+    assert new.table.genotypes.tolist() == (2 - study.values).tolist()
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_new_samples_with_one_genotype_keep_it(study, tmp_path, counted, other, 
     facts = {"sid": study.features, "allele_1": [counted] * 4, "allele_2": [other] * 4}
     to_bed(tmp_path / "new.bed", np.zeros((3, 4), np.int8), facts)
     new = read_like(tmp_path / "new.bed", read(study.bed()))
-    np.testing.assert_array_equal(new.features.values(), np.full((3, 4), copies))
+    np.testing.assert_array_equal(new.table.values(), np.full((3, 4), copies))
     assert bool(new.notes) == np.isnan(copies)
 
 
@@ -177,4 +177,4 @@ def test_a_matrix_without_its_sheet_asks_for_one(study):
 def test_letters_can_be_predicted_from_a_raw_file(study):
     letters = study.frame.map(["AA", "GA", "GG"].__getitem__)
     new = read_like(study.write("letters.csv", letters.to_csv()), read(study.raw()))
-    assert new.features.genotypes.tolist() == study.values.tolist()
+    assert new.table.genotypes.tolist() == study.values.tolist()

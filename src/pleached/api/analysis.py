@@ -59,7 +59,8 @@ def analyze(
         n_jobs: Cores to use; by default all. The answer does not depend on it.
         progress: Called with each stage's name and how far it is.
         **search: The other options of `find_interactions`. Those that describe the data
-            (`covariates`, `units`, `by`, `task` and `keep`) hold for all three analyses.
+            (`covariates`, `units`, `by`, `task`, `keep`, `types`, `missing` and `positive`)
+            hold for all three analyses.
     """
     # A mistake in an option is an error, and not a reason to leave an analysis out.
     families = [family.name for family in find_families(models)]

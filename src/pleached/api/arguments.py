@@ -12,10 +12,10 @@ from pleached.validation.preparation import prepare_for_resampling
 MOST_CLASSES = 100
 
 
-def as_classes(X: Any, y: Any, covariates: Any, units: Any) -> Dataset:
-    """A Dataset whose outcome is classes, ready to be resampled."""
+def as_classes(X: Any, y: Any, **roles: Any) -> Dataset:
+    """A Dataset whose outcome is classes, ready to be resampled. See `as_dataset`."""
     task = None if isinstance(X, Dataset) else "classification"
-    dataset = as_dataset(X, y, covariates=covariates, units=units, task=task)
+    dataset = as_dataset(X, y, task=task, **roles)
     if dataset.strata is not None:
         raise NotApplicableError(
             "One rule is learned from all rows, so --by does not apply; give that column as "

@@ -1,6 +1,6 @@
 """Which classifier, how good it is, and what it says of new rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +15,7 @@ from pleached.comparison.nested import Winner, compare
 from pleached.comparison.plan import Request
 from pleached.comparison.results import Comparison, ModelScore, Predictions
 from pleached.dataset.prepare import as_table_like
+from pleached.dataset.schema import Schema
 from pleached.dataset.table import Table
 from pleached.report.comparison import MODEL_COLUMNS, model_rows
 from pleached.runtime.errors import InputError
@@ -73,7 +74,7 @@ class ComparisonResult(Result):
         index = X.index if isinstance(X, pd.DataFrame) else None
         if isinstance(X, str | Path):
             samples = read_like(X, self.dataset)
-            table, index = samples.features.beside(samples.covariates), samples.names
+            table, index = samples.table, samples.names
         else:
             table = self._coded(X)
         probabilities = self._winner.probabilities(table)
@@ -92,15 +93,18 @@ class ComparisonResult(Result):
 
     def _coded(self, X: Any) -> Table:
         trained = self._winner.design.table
-        table = as_table_like(X, trained)
-        if isinstance(X, np.ndarray) and X.shape[1] > trained.n_columns + len(
-            self.dataset.set_aside
+        if (
+            isinstance(X, np.ndarray)
+            and X.ndim == 2
+            and X.shape[1] > trained.n_columns + len(self.dataset.set_aside)
         ):
             raise InputError(
                 f"The new array has {X.shape[1]:,} columns, more than the training data had; "
                 "give the same columns in the same order."
             )
+        schema = Schema.of(self.dataset)
         if self.dataset.counted:
+            table = as_table_like(X, schema, check=False)
             counted = set(self.dataset.counted)
             values = table.values([j for j, name in enumerate(table.names) if name in counted])
             if values.any() and not (values > np.floor(values)).any():
@@ -108,7 +112,7 @@ class ComparisonResult(Result):
                     "The model was trained on log counts per million and these are raw counts; "
                     "give the new file's path, so that it is scaled in the same way."
                 )
-        return table
+        return as_table_like(X, schema)
 
 
 def compare_classifiers(
@@ -122,6 +126,9 @@ def compare_classifiers(
     permutations: int = 0,
     covariates: Any = None,
     units: Any = None,
+    types: Mapping[Hashable, str] | None = None,
+    missing: Any = None,
+    positive: Any = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = silent,
@@ -141,6 +148,7 @@ def compare_classifiers(
         permutations: How often to run everything again on shuffled labels, for a p-value.
         covariates: Columns that the filter always keeps.
         units: Rows that share a value, such as a patient's, stay in one fold.
+        types, missing, positive: Settle how the table is read, as in `read`.
         random_state: Seeds every random choice.
         n_jobs: How many cores to use; `None` is all. The result does not depend on it.
         progress: Is told of each stage and step.
@@ -148,7 +156,9 @@ def compare_classifiers(
     counts = None if feature_counts is None else np.ravel(feature_counts).tolist()
     request = Request(find_families(models), folds, repeats, counts, permutations)
     seed = as_seed(random_state)
-    dataset = as_classes(X, y, covariates, units)
+    dataset = as_classes(
+        X, y, covariates=covariates, units=units, types=types, missing=missing, positive=positive
+    )
     comparison, winner = compare(dataset, request, seed, n_jobs, progress)
     options = {
         "models": [family.name for family in request.families],

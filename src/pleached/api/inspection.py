@@ -1,7 +1,7 @@
 """How a file is read, without analysing it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ from pleached.dataset.labels import as_nominal, level_counts
 from pleached.dataset.roles import allele_note
 from pleached.dataset.screening import redundant_columns, screened
 from pleached.dataset.sweeps import row_blocks
-from pleached.dataset.table import MISSING_CALL, Table, Vector
+from pleached.dataset.table import MISSING_CALL, Notation, Table, Vector
 from pleached.readers.casting import Casting, default_target, draft, outcomes_of
 from pleached.readers.contents import Contents
 from pleached.readers.layout import ROW_NAMES
 from pleached.readers.request import Request
 from pleached.report.document import Document, plain
+from pleached.report.text import confounding
 
 _MOST_DESCRIBED = 30
 _MOST_LEVELS = 12
@@ -29,17 +30,22 @@ def inspect_file(path: Path, request: Request) -> Document:
     contents = request.open(path)
     set_aside: Sequence[SetAside]
     notes: Sequence[str]
+    covariates: list[Vector] = []
     if request.target is not None or default_target(contents) is not None:
         dataset = screened(*draft(contents, request, path.name), consume=True)
         features, set_aside, notes = dataset.features, dataset.set_aside, dataset.notes
         outcome, likely = _describe_outcome(dataset.outcome), [dataset.outcome.name]
+        counted, covariates = set(dataset.counted), dataset.covariates.vectors()
+        notes = [*confounding(dataset.confounded), *notes]
     else:
-        features, set_aside, notes = _without_outcome(contents, request)
+        casting = Casting(contents, request)
+        features, set_aside, notes = _without_outcome(casting)
+        counted = set(casting.counts.genes)
         notes = [*notes, *_orientation_hint(contents)]
         outcome, likely = None, outcomes_of(contents, features)
     n_missing = _count_missing(features)
     names = {column.name for column, _ in contents.annotations}
-    interpreter = Interpreter(names, contents.decimal, contents.categories)
+    interpreter = Interpreter(names, contents.decimal, contents.categories, request.types)
     about = [
         _describe(typed.vector(0))
         for vector in contents.annotations
@@ -55,10 +61,8 @@ def inspect_file(path: Path, request: Request) -> Document:
             "n_features": features.n_columns,
             "kinds": Counter(column.kind for column in features.columns),
             "missing": {"cells": n_missing.sum(), "columns": np.count_nonzero(n_missing)},
-            "columns": [
-                _describe(features.vector(index))
-                for index in range(min(features.n_columns, _MOST_DESCRIBED))
-            ],
+            "columns": [_describe(features.vector(i), counted) for i in _described(features)],
+            "covariates": [_describe(vector) for vector in covariates],
             "annotations": about,
             "set_aside": set_aside,
             "outcome": outcome,
@@ -68,10 +72,7 @@ def inspect_file(path: Path, request: Request) -> Document:
     )
 
 
-def _without_outcome(
-    contents: Contents, request: Request
-) -> tuple[Table, Sequence[SetAside], Sequence[str]]:
-    casting = Casting(contents, request)
+def _without_outcome(casting: Casting) -> tuple[Table, Sequence[SetAside], Sequence[str]]:
     interpreter = casting.interpreter()
     table = interpreter.typed(casting.table, casting.taken, consume=True)
     useless = redundant_columns(table)
@@ -102,9 +103,26 @@ def _count_missing(table: Table) -> np.ndarray:
     return counts
 
 
-def _describe(vector: Vector) -> dict[str, Any]:
+def _described(features: Table) -> list[int]:
+    """The first columns, and any later ones whose numbers took some reading."""
+    later = range(_MOST_DESCRIBED, features.n_columns)
+    noted = [index for index in later if features.columns[index].notation != Notation()]
+    return [*range(min(features.n_columns, _MOST_DESCRIBED)), *noted[:_MOST_DESCRIBED]]
+
+
+def _describe(vector: Vector, counted: Collection[Hashable] = ()) -> dict[str, Any]:
     column, values = vector
-    facts = {"name": str(column.name), "kind": column.kind, "missing": np.isnan(values).sum()}
+    notation = column.notation
+    facts = {
+        "name": str(column.name),
+        "kind": column.kind,
+        "missing": np.isnan(values).sum(),
+        "missing_codes": notation.missing_codes,
+        "unit": "days since 1970" if notation.is_date else notation.unit,
+        "allele": column.allele,
+        "other_allele": column.other_allele,
+        "transform": "log2(1 + counts per million)" if column.name in counted else None,
+    }
     if not column.levels:
         return facts | {"range": [np.fmin.reduce(values), np.fmax.reduce(values)]}
     return facts | _tally(column.levels, level_counts(as_nominal(vector)))

@@ -6,6 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pleached.api.arguments import as_seed
 from pleached.api.questions import read_candidates, read_feature_sets
 from pleached.api.result import Result
@@ -13,6 +15,7 @@ from pleached.dataset.dataset import Dataset
 from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find, find_in_blocks
 from pleached.interactions.options import Options
+from pleached.interactions.questions import with_asked_annotations
 from pleached.interactions.results import GroupResult, Interactions
 from pleached.report.interactions import columns_of, flat_rows
 from pleached.runtime.progress import Progress, silent
@@ -70,7 +73,7 @@ class InteractionResult(Result):
         Each confirmed group may interact, and every other column may act alone.
 
         Args:
-            names: Give column names, which XGBoost wants for a DataFrame, instead of positions.
+            names: Give column names as text, which XGBoost wants for a DataFrame, not positions.
         """
         groups = dict.fromkeys(frozenset(group.columns) for group in self.findings)
         largest = [group for group in groups if not any(group < other for other in groups)]
@@ -78,7 +81,9 @@ class InteractionResult(Result):
         position = {name: place for place, name in enumerate(self.input_columns)}
         lists = [sorted(position[name] for name in group) for group in largest]
         lists += [[place] for name, place in position.items() if name not in grouped]
-        return [[self.input_columns[place] for place in each] for each in lists] if names else lists
+        if names:
+            return [[str(self.input_columns[place]) for place in each] for each in lists]
+        return lists
 
 
 def find_interactions(
@@ -101,6 +106,9 @@ def find_interactions(
     | None = None,
     task: str | None = None,
     keep: Sequence[Hashable] = (),
+    types: Mapping[Hashable, str] | None = None,
+    missing: Any = None,
+    positive: Any = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = silent,
@@ -117,7 +125,7 @@ def find_interactions(
             "log", "rank", or "bliss" for dose grids.
         covariates: Columns that are always adjusted for, or their names in `X`.
         units: What says which rows belong together, such as a patient's number.
-        by: What divides the rows into blocks that are analysed apart.
+        by: What divides the rows into blocks that are analysed apart: one column or several.
         feature_sets: Features that count as one: {feature: set}, {set: [features]}, or a file
             with a feature and its set on each line.
         exposure: Test only this feature with each other one.
@@ -125,11 +133,23 @@ def find_interactions(
             or a file with one group on each line.
         task: "regression" or "classification"; by default the outcome's values decide.
         keep: Columns that are never set aside.
+        types, missing, positive: Settle how the table is read, as in `read`.
         random_state: Seeds the trees and the subsamples.
         n_jobs: Cores to use; by default all. The answer does not depend on it.
         progress: Called with each stage's name and how far it is.
     """
-    dataset = as_dataset(X, y, covariates=covariates, units=units, by=by, task=task, keep=keep)
+    dataset = as_dataset(
+        X,
+        y,
+        covariates=covariates,
+        units=units,
+        by=by,
+        task=task,
+        keep=keep,
+        types=types,
+        missing=missing,
+        positive=positive,
+    )
     if isinstance(candidates, str | PathLike):
         candidates = read_candidates(Path(candidates), dataset)
     elif isinstance(candidates, InteractionResult):
@@ -146,6 +166,7 @@ def find_interactions(
         None if candidates is None else tuple(map(tuple, candidates)),
         as_seed(random_state),
     )
+    dataset = with_asked_annotations(dataset, options)
     settings = asdict(options)
     sections: dict[str, Any] = {}
     if dataset.strata is None:
@@ -165,6 +186,6 @@ def _set_of_each(sets: Mapping[Hashable, Any]) -> dict[Hashable, Hashable]:
 def _input_columns(X: Any, y: Any, dataset: Dataset) -> tuple[Hashable, ...]:
     """The user's own columns, set-aside ones too; the dataset's where a sequence was split up."""
     given = getattr(X, "columns", range(X.shape[1]) if hasattr(X, "shape") else ())
-    given = tuple(name for name in given if not (isinstance(y, str) and name == y))
+    given = tuple(name for name in given if not (np.isscalar(y) and name == y))
     names = dataset.features.names
     return given if set(names) <= set(given) else tuple(names + dataset.covariates.names)

@@ -1,16 +1,18 @@
 """Opening a file as a Dataset, or as new samples for a model that was trained on one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from hashlib import file_digest
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pleached.dataset import counts
 from pleached.dataset.dataset import Dataset, Source
+from pleached.dataset.declarations import as_missing, as_types
 from pleached.dataset.identifiers import (
     Naming,
     numeric_identifiers,
@@ -19,7 +21,7 @@ from pleached.dataset.identifiers import (
 )
 from pleached.dataset.labels import as_nominal, cells_of
 from pleached.dataset.prepare import as_names
-from pleached.dataset.recode import code_like
+from pleached.dataset.schema import Schema
 from pleached.dataset.screening import screened
 from pleached.dataset.table import Table
 from pleached.readers.casting import draft
@@ -37,13 +39,16 @@ def read(
     keep: Sequence[str] = (),
     covariates: Sequence[str] = (),
     group: str | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     task: str | None = None,
     sheet: str | int | None = None,
     transpose: bool | None = None,
     log_cpm: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    types: Mapping[str, str] | None = None,
+    missing: Any = None,
+    positive: Any = None,
 ) -> Dataset:
     """Read a file in any supported format and give its columns their roles.
 
@@ -55,7 +60,7 @@ def read(
         keep: Columns that are never set aside, and columns of `samples` to use as features.
         covariates: Columns that are always adjusted for.
         group: The column whose equal values mark rows of one unit.
-        by: The column whose levels are analysed apart.
+        by: The column whose levels are analysed apart; several are crossed.
         task: "regression" or "classification"; by default the outcome's values decide.
         sheet: A workbook's sheet, by name or by number from 1.
         transpose: Whether the samples are the file's columns; by default the names decide.
@@ -63,7 +68,12 @@ def read(
             default the values decide.
         decimal: "point" or "comma"; by default the numbers decide.
         encoding: The encoding of a text file that is not UTF-8.
+        types: {column: "number", "label", "genotype" or "id"}, in place of a guess.
+        missing: Values that stand for "missing", in any column.
+        positive: The class that risks and ratios speak of.
     """
+    if isinstance(target, list | tuple | set):
+        raise InputError("One outcome is analysed at a time; give one name as the target.")
     request = Request(
         target=None if target is None else str(target),
         samples=None if samples is None else _as_path(samples, "samples"),
@@ -71,13 +81,16 @@ def read(
         keep=as_names(keep),
         covariates=as_names(covariates),
         group=group,
-        by=by,
+        by=as_names(by),
         task=task,
         sheet=sheet,
         transpose=transpose,
         log_cpm=log_cpm,
         decimal=decimal,
         encoding=encoding,
+        types=as_types(types),
+        missing=as_missing(missing),
+        positive=positive,
     )
     return read_request(_as_path(path, "path"), request)
 
@@ -109,10 +122,9 @@ def _sha256(path: Path) -> str:
 
 @dataclass(frozen=True, eq=False)
 class NewSamples:
-    """Rows to predict, coded as the training data were, with a name for each."""
+    """Rows to predict, with the features and then the covariates, and a name for each."""
 
-    features: Table
-    covariates: Table
+    table: Table
     names: list[str]
     notes: tuple[str, ...]
 
@@ -123,26 +135,26 @@ def read_like(path: str | Path, dataset: Dataset, request: Request | None = None
     `request` is the one that the training file was read with. Its sample sheet is joined only if
     the model needs a column from it.
     """
-    path, request = _as_path(path, "path"), request or Request()
-    wanted = dataset.features.beside(dataset.covariates)
-    clue = str(wanted.names[0])
-    contents = replace(request, samples=None, transpose=None).open(path, clue)
-    if request.samples is not None and _lacks_a_few(contents.table, wanted):
-        contents = replace(request, transpose=None).open(path, clue)
-    names = _row_names(contents)
-    table = counts.log_cpm(contents.table, dataset.counted) if dataset.counted else contents.table
-    about = [vector for vector in contents.annotations if vector[0].name in wanted.positions]
+    path, schema = _as_path(path, "path"), Schema.of(dataset)
+    request = replace(request or Request(), transpose=None, missing=schema.missing)
+    sources = {column.origin[0] if column.origin else column.name for column in schema.columns}
+    contents = replace(request, samples=None).open(path, schema)
+    # A variant may be there under another name.
+    lacking = [
+        column
+        for column in schema.columns
+        if not (column.allele or column.origin or column.name in contents.table.positions)
+    ]
+    if request.samples is not None and 0 < len(lacking) < len(sources) / 2:
+        contents = request.open(path, schema)
+    names, table, where = _row_names(contents), contents.table, f"'{path.name}'"
+    if schema.counted:
+        counts.require_counts(table, schema.counted, where)
+        table = counts.log_cpm(table, schema.counted)
+    about = [vector for vector in contents.annotations if vector[0].name in sources]
     table = table.beside(Table.from_vectors(about, table.n_rows))
-    (features, notes), (covariates, more) = (
-        code_like(table, part.columns, f"'{path.name}'", contents.decimal)
-        for part in (dataset.features, dataset.covariates)
-    )
-    return NewSamples(features, covariates, names, (*contents.notes, *notes, *more))
-
-
-def _lacks_a_few(table: Table, wanted: Table) -> bool:
-    sources = {column.origin[0] if column.origin else column.name for column in wanted.columns}
-    return 0 < len(sources - table.positions.keys()) < len(sources) / 2
+    table, notes = schema.read(table, where, contents.decimal)
+    return NewSamples(table, names, (*contents.notes, *notes))
 
 
 def _row_names(contents: Contents) -> list[str]:

@@ -1,6 +1,6 @@
 """The few features that separate the classes."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -63,6 +63,9 @@ def find_signature(
     max_features: int | None = None,
     covariates: Any = None,
     units: Any = None,
+    types: Mapping[Hashable, str] | None = None,
+    missing: Any = None,
+    positive: Any = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = silent,
@@ -79,13 +82,17 @@ def find_signature(
         covariates: Columns that are always in the rule, without a penalty. The signature is then
             what adds to them, and it is reported only if it beats them alone.
         units: Rows that share a value, such as a patient's, stay in one fold.
+        types, missing, positive: Settle how the table is read, as in `read`.
         random_state: Seeds every random choice.
         n_jobs: How many cores to use; `None` is all. The result does not depend on it.
         progress: Is told of each stage and step.
     """
     if max_features is not None:
         require_count("max_features", max_features, 1)
-    seed, dataset = as_seed(random_state), as_classes(X, y, covariates, units)
+    seed = as_seed(random_state)
+    dataset = as_classes(
+        X, y, covariates=covariates, units=units, types=types, missing=missing, positive=positive
+    )
     # The fits run side by side, and their matrices are too small for BLAS's threads to help.
     with threadpool_limits(1, "blas"):
         rng = np.random.default_rng(seed)

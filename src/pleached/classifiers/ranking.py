@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 
 from pleached.classifiers.kernels.bins import count_cells
 from pleached.classifiers.kernels.class_sums import class_sums
+from pleached.dataset.sweeps import column_blocks
 from pleached.dataset.table import MISSING_CALL, Table
 from pleached.runtime.arrays import Codes, Floats
-from pleached.validation.encoding import count_levels
+from pleached.validation.encoding import count_levels, find_limits
 from pleached.validation.encoding_kernels import safe_factors
+
+_WARINESS = 1.5
 
 
 class Ranker:
@@ -20,6 +23,7 @@ class Ranker:
     orders complete columns as the F test does. A nominal feature's is Pearson's χ². Both are χ²
     when the feature says nothing, and Wilson and Hilferty's cube root makes them normal scores.
 
+    Wild values are held within the limits that `Encoder` would learn from the same rows.
     The table must be stored row by row.
     """
 
@@ -30,6 +34,8 @@ class Ranker:
         self._nominal = np.flatnonzero(features.is_nominal)
         self._codes = np.ascontiguousarray(features.values(self._nominal))
         self._n_levels = np.maximum(count_levels(features)[self._nominal], 1)
+        self._wild = _may_hold_wild_values(features)
+        self._wild_values = np.ascontiguousarray(features.values(self._wild))
 
     def evidence(self, rows: Codes, labels: Codes) -> Floats:
         """Each feature's normal score. `labels` covers all rows, and `rows` may repeat."""
@@ -38,6 +44,12 @@ class Ranker:
         for is_held, matrix, missing in matrices_of(self._features):
             sums = class_sums(matrix, missing, self._factors[is_held], rows, labels, n_classes)
             statistics[is_held] = _between(*sums)
+        if len(self._wild):
+            held = self._wild_values[rows]
+            np.clip(held, *find_limits(held), out=held)
+            own = np.arange(len(rows))
+            sums = class_sums(held, np.nan, safe_factors(held), own, labels[rows], n_classes)
+            statistics[self._wild] = _between(*sums)
         freedom = np.full(len(statistics), max(n_classes - 1.0, 1.0))
         if len(self._nominal):
             statistics[self._nominal], n_seen = self._pearson(rows, labels, n_classes)
@@ -60,6 +72,15 @@ class Ranker:
         cells = np.square(counts - expected) / np.where(expected > 0, expected, 1)
         n_seen = np.add.reduceat(by_level > 0, starts[:-1], dtype=np.intp)
         return np.add.reduceat(cells.sum(axis=0), starts[:-1]), n_seen
+
+
+def _may_hold_wild_values(table: Table) -> Codes:
+    """The few columns that are worth looking through in each training fold."""
+    places, is_wild = np.flatnonzero(~table.is_genotype), [np.zeros(0, bool)]
+    for block in column_blocks(*table.numbers.shape):
+        values = np.ascontiguousarray(table.numbers[:, block], np.float64)
+        is_wild.append(np.isfinite(find_limits(values, _WARINESS)[0]))
+    return places[np.concatenate(is_wild) & ~table.is_nominal[places]]
 
 
 def matrices_of(table: Table) -> list[tuple[NDArray[np.bool_], NDArray[Any], float]]:

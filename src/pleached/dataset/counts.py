@@ -1,23 +1,24 @@
 """Raw sequencing counts, in which a sample's depth would otherwise pass for biology."""
 
 import re
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.genotypes import COUNTS
 from pleached.dataset.identifiers import numeric_identifiers
-from pleached.dataset.labels import without_blanks
+from pleached.dataset.missing import without_blanks
+from pleached.dataset.non_genes import find_non_genes
 from pleached.dataset.numerals import as_numbers
 from pleached.dataset.sweeps import Rows, columns_where, spread
 from pleached.dataset.table import Column, Kind, Table
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import InputError, listed
 
-NOTE = (
+_NOTE = (
     "The values are raw counts, so each sample was put on the scale log2(1 + counts per million); "
     "--no-log-cpm leaves them as they are."
 )
@@ -28,6 +29,7 @@ _NEARLY_ALL = 0.95
 _TOP_SHARE = 0.35
 _OUTLYING = 0.02
 _BRIGHTEST_PIXEL = 255
+_LARGEST_LOGARITHM = 32
 # With a smaller share of columns that go past 2, the table is one of genotypes.
 _FEWEST_BEYOND_CALLS = 0.05
 _ROWS_EXAMINED, _COLUMNS_EXAMINED = 200, 5_000
@@ -50,23 +52,56 @@ def with_text_as_numbers(table: Table, decimal: str | None) -> Table:
     return table.replacing(changes)
 
 
-def count_features(table: Table, leave_out: Collection[int], *, surely: bool) -> list[Hashable]:
-    """The names of the columns that hold raw counts; none if the table is not one of counts.
+class Counts(NamedTuple):
+    """The columns of a table of counts: its genes, a program's tallies, and other whole numbers."""
 
-    If it `surely` is, the counts may be fractions, as those of Salmon or RSEM are.
+    genes: Sequence[Hashable] = ()
+    tallies: Sequence[Hashable] = ()
+    others: Sequence[Hashable] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        rest = f"Not taken for counts, and left as they are: {listed(self.others, 4)}."
+        return [_NOTE, *([rest] if self.others else [])] if self.genes else []
+
+
+def find_counts(
+    table: Table, leave_out: Collection[int], kept: Collection[Hashable], *, force: bool
+) -> Counts:
+    """What each column of raw counts is; none, if the table is not one of counts.
+
+    With `force` it is, and the counts may be fractions, as those of Salmon or RSEM are.
     """
     is_measured = np.array([c.kind is Kind.NUMERIC or c.levels == COUNTS for c in table.columns])
-    is_measured[[*leave_out, *numeric_identifiers(table)]] = False
+    is_measured[list(leave_out)] = False
     is_count = is_measured & table.is_genotype
-    holds = _is_not_negative if surely else _holds_counts
+    holds = _is_not_negative if force else _holds_counts
     is_count[np.flatnonzero(~table.is_genotype)[columns_where(table.numbers, holds)]] = True
     indices = np.flatnonzero(is_count & is_measured)
     is_nearly_all = len(indices) >= max(1, _NEARLY_ALL * is_measured.sum())
-    if surely and not is_nearly_all:
+    if force and not is_nearly_all:
         raise InputError("--log-cpm needs counts, but these values are negative or not numbers.")
-    if surely or (is_nearly_all and _are_spread_like_counts(table, indices)):
-        return [table.names[index] for index in indices.tolist()]
-    return []
+    if not (force or (is_nearly_all and _are_spread_like_counts(table, indices))):
+        return Counts()
+    indices = np.setdiff1d(indices, numeric_identifiers(table))
+    names = [table.names[index] for index in indices.tolist()]
+    tallies, others = find_non_genes(table, indices, kept)
+    not_genes = {*tallies, *others}
+    return Counts([name for name in names if name not in not_genes], tallies, others)
+
+
+def require_counts(table: Table, names: Collection[Hashable], where: str) -> None:
+    """Refuse new samples that are on a log scale already, where training's were raw counts."""
+    places = [table.positions[name] for name in names if name in table.positions]
+    values = table.take_columns([i for i in places if not table.is_nominal[i]]).numbers
+    if not values.size:
+        return
+    least, greatest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if least < 0 or (greatest < _LARGEST_LOGARITHM and (values > np.floor(values)).any()):
+        raise InputError(
+            f"{where} is on another scale than the training data: {listed(names, 3)} were raw "
+            f"counts, from 0 up, but now run from {least:.4g} to {greatest:.4g}; give raw counts."
+        )
 
 
 def _is_not_negative(block: NDArray[Any], _: Rows) -> NDArray[np.bool_]:

@@ -64,6 +64,10 @@ class Dataset:
         strata: One nominal column whose levels are analysed apart, or `None`.
         sample_names: What the file calls each row, or `None`.
         counted: The columns that were raw counts and are now log counts per million.
+        annotations: Facts about the samples, as from a sample sheet, that have no role.
+        confounded: The columns of batches that hold one class each.
+        missing: The values that the user calls missing.
+        decimal: The file's decimal mark, where it is known.
     """
 
     features: Table
@@ -76,6 +80,10 @@ class Dataset:
     source: Source | None = None
     sample_names: NDArray[np.object_] | None = None
     counted: tuple[Hashable, ...] = ()
+    annotations: Table | None = None
+    confounded: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    decimal: str | None = None
 
     @property
     def n_samples(self) -> int:
@@ -106,6 +114,7 @@ class Dataset:
             covariates=self.covariates.take_rows(chosen),
             units=None if self.units is None else self.units[chosen],
             strata=None if self.strata is None else self.strata.take_rows(chosen),
+            annotations=self.annotations and self.annotations.take_rows(chosen),
             sample_names=None if self.sample_names is None else self.sample_names[chosen],
         )
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from pleached.dataset.labels import a_few, folded, translate, words_of
-from pleached.dataset.table import Column, Table, Vector
+from pleached.dataset.table import Column, Notation, Table, Vector
 from pleached.runtime.errors import InputError
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -53,4 +53,4 @@ def as_days(vector: Vector) -> Vector:
                 "write dates as YYYY-MM-DD."
             ) from None
         days.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_A_DAY)
-    return Column(column.name), translate(codes, days)
+    return Column(column.name, notation=Notation(is_date=True)), translate(codes, days)

@@ -1,7 +1,7 @@
 """Genotypes in a table, written as counts (0, 1, 2) or as letters (`AG`, `A/G`, `0|1`)."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from functools import lru_cache
 from typing import Any
 from unicodedata import normalize
@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.labels import level_counts, translate
+from pleached.dataset.numerals import plain_numbers
 from pleached.dataset.sweeps import Rows, columns_where, row_blocks, take_slots
 from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, Vector
+from pleached.runtime.errors import InputError
 
 COUNTS = ("0", "1", "2")
 
@@ -26,9 +28,11 @@ _MOST_SPELLINGS = 16
 _PANEL = 5
 
 
-def genotype_column(name: Hashable, other: str | None, counted: str) -> Column:
+def genotype_column(
+    name: Hashable, other: str | None, counted: str, locus: tuple[str, str] | None = None
+) -> Column:
     """A column that counts one allele. The other may not be known."""
-    return Column(name, Kind.GENOTYPE, _levels(other, counted), allele=counted)
+    return Column(name, Kind.GENOTYPE, _levels(other, counted), counted, other, locus)
 
 
 @lru_cache(maxsize=1024)
@@ -40,12 +44,6 @@ def _levels(other: str | None, counted: str) -> tuple[str, ...]:
     return tuple(joint.join(pair) for pair in pairs)
 
 
-def other_allele(column: Column) -> str | None:
-    """The allele that a genotype column does not count, where it is known."""
-    homozygote = column.levels[0]
-    return None if homozygote.startswith("no ") else homozygote[: len(homozygote) // 2]
-
-
 def alleles_in(label: str) -> tuple[str, ...]:
     """The two alleles of a call, or none if the label is not one."""
     call = _CALL.fullmatch(normalize("NFKC", label).strip().removesuffix("."))
@@ -53,7 +51,7 @@ def alleles_in(label: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1024)
-def _calls(labels: tuple[str, ...]) -> list[tuple[str, ...]] | None:
+def _calls(labels: tuple[str, ...], any_letters: bool) -> list[tuple[str, ...]] | None:
     """Each label's alleles, if the labels are calls of one variant with at most two alleles."""
     # Among letters, 0 is PLINK's missing allele; among digits it is VCF's reference.
     no_call = _NO_CALL if "1" in "".join(labels) else _NO_CALL | {"0/0"}
@@ -70,13 +68,32 @@ def _calls(labels: tuple[str, ...]) -> list[tuple[str, ...]] | None:
         alleles = {allele.upper() for allele in alleles}
     is_mendelian = len(alleles) == 2 and len({allele.lower() for allele in alleles}) == 1
     is_known = set("".join(alleles).upper()) <= set("ACGT") or alleles in _ALLELE_SYSTEMS
-    return calls if 1 <= len(alleles) <= 2 and (is_known or is_mendelian) else None
+    return calls if 1 <= len(alleles) <= 2 and (is_known or is_mendelian or any_letters) else None
 
 
-def from_letters(vector: Vector) -> Vector | None:
-    """Calls as counts of the minor allele, or `None` if the labels are not calls."""
+def declared_genotypes(vector: Vector) -> Vector:
+    """A column that the user says holds genotypes, as letters or as counts."""
+    column = vector[0]
+    if column.kind is Kind.GENOTYPE:
+        return vector
+    if calls := column.levels and from_letters(vector, force=True):
+        return calls
+    counts = plain_numbers(vector, ".") if column.levels else vector
+    if counts is None or not is_call(counts[1]).all():
+        raise InputError(
+            f"The column '{column.name}' holds more than 0, 1 and 2 or pairs of two alleles, so it "
+            "is no genotype; name its code for a failed call with --missing, or give another type."
+        )
+    return Column(column.name, Kind.GENOTYPE, COUNTS), counts[1]
+
+
+def from_letters(vector: Vector, *, force: bool = False) -> Vector | None:
+    """Calls as counts of the minor allele, or `None` if the labels are not calls.
+
+    Labels that would all be one genotype, as AB and BA would, are categories unless `force` is set.
+    """
     column, codes = vector
-    calls = _calls(column.levels) if len(column.levels) <= _MOST_SPELLINGS else None
+    calls = _calls(column.levels, force) if len(column.levels) <= _MOST_SPELLINGS else None
     if calls is None:
         return None
     copies: dict[str, int] = {}
@@ -86,17 +103,21 @@ def from_letters(vector: Vector) -> Vector | None:
     alleles = sorted(copies, key=lambda allele: (copies[allele], allele))
     minor, major = alleles if len(alleles) == 2 else ("?", alleles[0])
     counts = [call.count(minor) if call else np.nan for call in calls]
+    n_words = sum(label.isalpha() and label != "NN" and len(label) == 2 for label in column.levels)
+    if not force and n_words > 1 and np.nanmin(counts) == np.nanmax(counts):
+        return None
     return genotype_column(column.name, major, minor), translate(codes, counts)
 
 
-def with_counts_as_genotypes(table: Table) -> Table:
+def with_counts_as_genotypes(table: Table, exempt: Collection[Hashable] = ()) -> Table:
     """Store the numeric columns that hold only 0, 1 and 2 as genotypes, at one byte each.
 
     A column that lacks 0 or 2 is a genotype only in a panel of variants: alone it is a yes or no.
     """
     numbers, places = table.numbers, np.flatnonzero(~table.is_genotype)
     slots = columns_where(numbers, _holds_calls)
-    slots = slots[[table.columns[place].kind is Kind.NUMERIC for place in places[slots].tolist()]]
+    chosen = (table.columns[place] for place in places[slots].tolist())
+    slots = slots[[c.kind is Kind.NUMERIC and c.name not in exempt for c in chosen]]
     calls = np.empty((table.n_rows, len(slots)), np.int8, order="F")
     for rows in row_blocks(*calls.shape):
         calls[rows] = as_calls(take_slots(numbers[rows], slots))
@@ -107,7 +128,8 @@ def with_counts_as_genotypes(table: Table) -> Table:
         return table
     columns = list(table.columns)
     for place in places[slots].tolist():
-        columns[place] = Column(columns[place].name, Kind.GENOTYPE, COUNTS)
+        name, notation = columns[place].name, columns[place].notation
+        columns[place] = Column(name, Kind.GENOTYPE, COUNTS, notation=notation)
     if table.genotypes.shape[1]:
         order = np.argsort(np.concatenate([np.flatnonzero(table.is_genotype), places[slots]]))
         calls = np.hstack([table.genotypes, calls])[:, order]

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from enum import Enum, auto
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +30,9 @@ _FEW_REPEATS_OF_AN_ID = 20
 _FEWEST_ROW_NUMBERS = 10
 _ROWS_PROBED = 32
 _LARGEST_UNIT = 0.2
+_NARROW, _EDGE = 64, 8
+# The usual step between the numbers of the rows that a filter has left.
+_LARGEST_STEP = 4
 _YEARS = range(1700, 2100)
 
 
@@ -72,6 +74,15 @@ def what_it_names(vector: Vector) -> Naming:
     return Naming.CATEGORIES
 
 
+def descriptive_columns(table: Table) -> list[int]:
+    """The columns that may describe the samples: all in a narrow table, else text and the edges."""
+    n_columns = table.n_columns
+    if n_columns <= _NARROW:
+        return list(range(n_columns))
+    text = np.flatnonzero(table.is_nominal)[:_NARROW].tolist()
+    return sorted({*range(_EDGE), *text, *range(n_columns - _EDGE, n_columns)})
+
+
 def numeric_identifiers(table: Table) -> list[int]:
     """Columns of whole numbers that are called identifiers, or that number the rows."""
     places = np.flatnonzero(~table.is_genotype)
@@ -87,22 +98,36 @@ def numeric_identifiers(table: Table) -> list[int]:
         or len(np.unique(table.numbers[:, slot])) == table.n_rows
     ]
     if table.n_rows >= _FEWEST_ROW_NUMBERS:
-        numbering = columns_where(table.numbers, partial(_could_number, table.n_rows), slots)
-        # Several such columns are ranks, or a Latin hypercube.
-        if len(numbering) == 1 and int(table.numbers[:, numbering].min()) not in _YEARS:
-            found.append(numbering[0])
+        is_dense = np.ptp(probe[:, slots].astype(np.float64), axis=0) < table.n_rows
+        slots = slots[is_dense | np.isin(places[slots], descriptive_columns(table))]
+        found += _row_numbers(table.numbers, np.setdiff1d(slots, found))
     return places[sorted(set(found))].tolist()
+
+
+def _row_numbers(numbers: NDArray[Any], slots: NDArray[np.intp]) -> list[int]:
+    """Of these columns, those that count the rows: in order with some left out, or shuffled."""
+    in_order, shuffled = [], {}
+    for slot in columns_where(numbers, _holds_distinct_whole_numbers, slots).tolist():
+        values = numbers[:, slot].astype(np.float64)
+        steps, gaps = np.diff(values), np.diff(np.sort(values))
+        if values.min() < 0 or int(values.min()) in _YEARS:
+            continue
+        if steps.min() * steps.max() > 0 and np.median(gaps) <= _LARGEST_STEP:
+            in_order.append(slot)
+        # Of so many measurements, this close together, some would be equal.
+        elif np.count_nonzero(gaps == 1) >= max(_FEWEST_ROW_NUMBERS - 1, len(gaps) / 2):
+            shuffled[slot] = np.argsort(values).tobytes()
+    # Several that put the rows in different orders are ranks, or a Latin hypercube.
+    return in_order + (list(shuffled) if len(set(shuffled.values())) == 1 else [])
 
 
 def _holds_whole_numbers(block: NDArray[Any], _: Rows) -> NDArray[np.bool_]:
     return ((block == block.round()) | np.isnan(block)).all(axis=0)
 
 
-def _could_number(n_rows: int, block: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:
-    """Whether each column could be part of a run of `n_rows` consecutive whole numbers."""
+def _holds_distinct_whole_numbers(block: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:
     ordered = np.sort(block, axis=0)
-    is_within = (ordered[0] >= 0) & (ordered[-1] < ordered[0].astype(np.float64) + n_rows)
-    return is_within & (ordered[1:] > ordered[:-1]).all(axis=0) & _holds_whole_numbers(block, rows)
+    return (ordered[1:] > ordered[:-1]).all(axis=0) & _holds_whole_numbers(block, rows)
 
 
 def unit_codes(vector: Vector) -> NDArray[np.intp]:

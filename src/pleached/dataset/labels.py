@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import compress, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -109,22 +109,46 @@ def cells_of(vector: Vector) -> NDArray[np.object_]:
     return np.array([*column.levels, ""], dtype=object)[_as_indices(codes)]
 
 
-def without_blanks(vector: Vector) -> Vector:
-    """A column of labels without the levels that mean "missing" or that no row has."""
+def match_labels(labels: Sequence[str], known: Sequence[str]) -> list[int | None]:
+    """Each label's place among the known ones: as it is, in another case, or as the same number."""
+    found: list[int | None] = [None] * len(labels)
+    for key in (trimmed, _spelling, _number_spelled):
+        places: dict[Hashable, int | None] = {}
+        for place, label in enumerate(known):
+            places[key(label)] = None if key(label) in places else place
+        pairs = zip(labels, found, strict=True)
+        found = [places.get(key(label)) if place is None else place for label, place in pairs]
+        if None not in found:
+            break
+    return found
+
+
+def _spelling(label: str) -> str:
+    return folded(label).rstrip(".")
+
+
+def _number_spelled(label: str) -> Hashable:
+    try:
+        return float(label)
+    except ValueError:
+        return label
+
+
+def trimmed_labels(vector: Vector) -> Vector:
+    """Labels that are declared, of which only those that look the same are one."""
     column, codes = vector
-    is_blank = np.array([label.strip().lower() in MISSING for label in column.levels], bool)
-    is_kept = (level_counts(vector) > 0) & ~is_blank
-    if is_kept.all():
+    spellings = tuple(map(trimmed, column.levels))
+    if spellings == column.levels or column.kind is Kind.ORDINAL:
         return vector
-    levels = tuple(compress(column.levels, is_kept.tolist()))
-    places = np.where(is_kept, is_kept.cumsum() - 1, np.nan)
-    return Column(column.name, column.kind, levels), translate(codes, places)
+    return labelled(column.name, codes, spellings)
 
 
 def merge_spellings(vector: Vector) -> tuple[Vector, list[str]]:
     """Join labels that differ by case, spaces or a full stop under their commonest spelling."""
     column, codes = vector
-    keys = [folded(label).rstrip(".") for label in column.levels]
+    keys = list(map(_spelling, column.levels))
+    if len(set(keys)) == 1 == len(keys[0]) and not np.isnan(codes).any():  # such as A and a
+        return trimmed_labels(vector), []
     chosen: dict[str, str] = {}
     notes: list[str] = []
     for level in np.argsort(-level_counts(vector), kind="stable").tolist():

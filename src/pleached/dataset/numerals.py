@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from pleached.dataset.labels import a_few, folded, level_counts, translate
-from pleached.dataset.table import Column, Vector
+from pleached.dataset.labels import MISSING, a_few, folded, level_counts, translate
+from pleached.dataset.table import Column, Kind, Notation, Vector
 from pleached.runtime.errors import InputError, listed
 
 # Among labels these can be categories ("None", "-"); among numbers they mean that there is none.
@@ -23,7 +24,12 @@ _DRESSED = re.compile(
     re.ASCII,
 )
 _THOUSANDS_MARK = {".": ",", ",": "."}
-_WITH_UNIT = re.compile(r"-?[\d.,]+(?P<unit> ?(?:[^\W\d_]|°)[^\s]*)")
+_WITH_UNIT = re.compile(
+    r"(?P<number>(?:[<>≤≥]=? ?)?-?[\d.,]+(?:[eE][-+]?\d+)?+)(?P<unit> ?(?:[^\W\d_]|°)\S*)"
+)
+# Python reads each of these as a number, but 007, 1_2 and a 20-digit key are names.
+NAME_IN_DIGITS = r" *(?:0\d|\d{16,}+ *(?:\0|$)|\d+_)"
+_NAME_IN_DIGITS = re.compile(NAME_IN_DIGITS)
 _OR_MORE = re.compile(r"\d+\+")
 _INFINITY = re.compile(r"[-+]?inf(inity)?")
 _DIGITS = {
@@ -77,39 +83,100 @@ def evident_decimal(labels: Sequence[str]) -> str | None:
 
 
 def as_numbers(
-    vector: Vector, decimal: str | None = None, *, surely: bool = False
+    vector: Vector, decimal: str | None = None, *, force: bool = False
 ) -> tuple[Vector, list[str]] | None:
     """A column of labels as numbers, with notes; `None` if its labels are not mostly numbers.
 
     Args:
         vector: Labels, without those that mean "missing".
         decimal: The file's decimal mark, where it is known.
-        surely: Whether the column is known to hold numbers, however few of them there are.
+        force: Whether the column is known to hold numbers, however few of them there are.
     """
     column, codes = vector
-    labels = _without_unit(column.levels)
-    if not surely and not _could_be_numbers(labels):
+    labels, unit = _without_unit(column.levels, 0 if force else _FEW_CODES)
+    if not force and not _could_be_numbers(labels):
         return None
-    mark = _decimal_mark(column.name, labels, decimal)
+    mark = decimal_mark(column.name, labels, decimal)
     values = np.array([read_number(label, mark) for label in labels])
     for level, limit in _top_code(labels, values).items():
         values[level] = limit
     unread = np.flatnonzero(np.isnan(values)).tolist()
     strays = [level for level in unread if folded(labels[level]) not in NO_NUMBER]
     counts = level_counts(vector)
-    if not surely and not _mostly_numbers(values, len(strays), counts[strays].sum() / len(codes)):
-        return None
     bounds = np.flatnonzero(np.array(list(map(is_bound, labels))) & ~np.isnan(values)).tolist()
+    is_numeric = _mostly_numbers(values, len(strays), counts[strays].sum() / len(codes))
+    if not force and (not is_numeric or _are_categories(values, len(bounds))):
+        return None
+    moved = _moved_off_their_limits(labels, values, bounds)
+    values[list(moved)] = list(moved.values())
     notes = [
         f"In '{column.name}', {listed((labels[level] for level in levels), 3)} "
         f"({counts[levels].sum():,} of {len(codes):,} entries) {fate}."
         for levels, fate in (
-            (bounds, "counted as the limit itself"),
+            ([level for level in bounds if level not in moved], "counted as the limit itself"),
+            (list(moved), "counted as just beyond the limit"),
             (unread, "counted as missing"),
         )
         if len(levels)
     ]
-    return (Column(column.name), translate(codes, values)), notes
+    special = tuple((folded(labels[level]), value) for level, value in moved.items())
+    notation = Notation(mark if "," in "".join(labels) else decimal, unit, bounds=special)
+    return (Column(column.name, notation=notation), translate(codes, values)), notes
+
+
+def declared_numbers(vector: Vector, decimal: str | None) -> tuple[Vector, list[str]]:
+    """A column that the user says holds numbers."""
+    column, values = vector
+    if column.kind is Kind.GENOTYPE or not column.levels:
+        return (replace(column, kind=Kind.NUMERIC, levels=()), values), []
+    numbers = as_numbers(vector, decimal, force=True)
+    if numbers is None or np.isnan(numbers[0][1]).all():
+        raise InputError(
+            f"The column '{column.name}' holds {listed(column.levels, 3)} and no number; give it "
+            "another type, or none."
+        )
+    return numbers
+
+
+def plain_numbers(vector: Vector, decimal: str | None) -> Vector | None:
+    """Labels as numbers if each is a bare one or a blank, as once a stray word has been removed."""
+    column, codes = vector
+    labels = ["nan" if label.strip().lower() in MISSING else label for label in column.levels]
+    if any(map(_NAME_IN_DIGITS.match, labels)) or (decimal == "," and "." in "".join(labels)):
+        return None
+    try:
+        values = [float(label.replace(decimal or ".", ".")) for label in labels]
+    except ValueError:
+        return None
+    return Column(column.name), translate(codes, values)
+
+
+def split_unit(label: str) -> tuple[str, str | None]:
+    """Such as "71.5 kg" into its number and its unit. A label that has none stays whole."""
+    parts = _WITH_UNIT.fullmatch(label.strip())
+    return (parts["number"], parts["unit"].strip()) if parts else (label, None)
+
+
+def _are_categories(values: np.ndarray, n_bounds: int) -> bool:
+    """Whether numbers would lose what the labels tell apart: "<65" and ">=65"; "none" and "10"."""
+    is_read = ~np.isnan(values)
+    is_banded = len(values) <= _FEW_CODES and 2 * n_bounds >= len(values)
+    return is_banded or (np.ptp(values[is_read]) == 0 and not is_read.all())
+
+
+def _moved_off_their_limits(
+    labels: Sequence[str], values: np.ndarray, bounds: list[int]
+) -> dict[int, float]:
+    """Values for bounds such as "<5" where 5 occurs too: half a step beyond it."""
+    if not bounds:
+        return {}
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    half_step = np.diff(distinct).min(initial=1) / 2
+    return {
+        level: values[level] + (-1 if labels[level].lstrip()[0] in "<≤" else 1) * half_step
+        for level in bounds
+        if counts[distinct.searchsorted(values[level])] > 1
+    }
 
 
 def _top_code(labels: Sequence[str], values: np.ndarray) -> dict[int, float]:
@@ -122,14 +189,16 @@ def _top_code(labels: Sequence[str], values: np.ndarray) -> dict[int, float]:
     return found if is_top else {}
 
 
-def _without_unit(labels: Sequence[str]) -> Sequence[str]:
+def _without_unit(labels: Sequence[str], fewest: int) -> tuple[Sequence[str], str | None]:
     """Many labels such as "71.5 kg" without the unit that they share. A few are categories."""
-    middle = _WITH_UNIT.fullmatch(labels[len(labels) // 2]) if len(labels) > _FEW_CODES else None
-    if middle is None:
-        return labels
-    bare = [label.removesuffix(middle["unit"]) for label in labels]
+    unit = split_unit(labels[len(labels) // 2])[1] if len(labels) > fewest else None
+    if unit is None:
+        return labels, None
+    bare = [label.rstrip().removesuffix(unit).rstrip() for label in labels]
     n_with_unit = sum(short != label for short, label in zip(bare, labels, strict=True))
-    return bare if n_with_unit >= _NEARLY_ALL * len(labels) else labels
+    return (
+        (bare, unit) if not fewest or n_with_unit >= _NEARLY_ALL * len(labels) else (labels, None)
+    )
 
 
 def _could_be_numbers(labels: Sequence[str]) -> bool:
@@ -146,7 +215,7 @@ def _mostly_numbers(values: np.ndarray, n_strays: int, stray_share: float) -> bo
     return len(numbers) > _FEW_CODES or stray_share <= _RARE_STRAYS or has_fractions
 
 
-def _decimal_mark(name: Hashable, labels: Sequence[str], known: str | None) -> str:
+def decimal_mark(name: Hashable, labels: Sequence[str], known: str | None) -> str:
     if known != "," and "," not in "".join(labels):
         return "."
     if mark := evident_decimal(a_few(labels)) or evident_decimal(labels) or known:

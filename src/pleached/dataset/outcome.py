@@ -1,19 +1,22 @@
 """The outcome: numbers or classes, and which rows have one."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset import missing
 from pleached.dataset.dataset import Dataset, Outcome, Task
 from pleached.dataset.dates import holds_dates
-from pleached.dataset.interpret import missing_code_note, require_finite, without_missing_code
-from pleached.dataset.labels import merge_spellings, without_blanks
+from pleached.dataset.declarations import Type
+from pleached.dataset.interpret import Interpreter, declared_labels, require_finite
+from pleached.dataset.labels import match_labels, merge_spellings, spelled, trimmed_labels
 from pleached.dataset.limits import MOST_CLASSES
-from pleached.dataset.numerals import as_numbers, is_bound
-from pleached.dataset.table import Vector
+from pleached.dataset.missing_codes import find_codes, note_on_codes, without_codes
+from pleached.dataset.numerals import as_numbers, declared_numbers, is_bound, plain_numbers
+from pleached.dataset.table import Column, Table, Vector
 from pleached.runtime.errors import InputError, listed, unknown_name
 
 _MOST_CODES = 10
@@ -27,54 +30,69 @@ _REFERENCES = frozenset(
 )
 
 
-def read_outcome(
-    vector: Vector,
-    task: str | None = None,
-    decimal: str | None = None,
-    originals: Mapping[str, Any] | None = None,
-) -> tuple[Outcome, NDArray[np.bool_], list[str]]:
-    """The outcome of the rows that have one, which rows those are, and notes.
+@dataclass(frozen=True)
+class OutcomeOptions:
+    """What is known of the outcome beside its values.
 
-    Args:
-        vector: The outcome's column as it was read.
+    Attributes:
         task: "regression", "classification", or `None` to judge by the values.
-        decimal: The file's decimal mark, where it is known.
+        positive: The class that risks and ratios speak of.
         originals: The user's own object for each label, where labels were not text.
+        is_measured: Whether the file declares it to be a number.
+        writes_na: Whether the file has NA among numbers, where it can only mean "missing".
     """
-    wanted = _task(task)
-    vector, notes = _cleaned(vector, decimal, wanted, keep_labels=bool(originals))
-    column, values = vector
+
+    task: str | None = None
+    positive: Any = None
+    originals: Mapping[str, Any] = field(default_factory=dict)
+    is_measured: bool = False
+    writes_na: bool = False
+
+
+def read_outcome(
+    vector: Vector, options: OutcomeOptions, interpreter: Interpreter
+) -> tuple[Outcome, NDArray[np.bool_], list[str]]:
+    """The outcome of the rows that have one, which rows those are, and notes."""
+    declared = _declared_task(vector[0], options, interpreter)
+    wanted = _task(options.task) or declared
+    (column, values), notes = _cleaned(vector, wanted, options, interpreter)
     name = str(column.name)
     is_known = ~np.isnan(values)
     values = values[is_known]
     if not len(values):
         raise InputError(f"The outcome '{name}' is missing in every row; choose another column.")
     if values.min() == values.max():
+        advice = "" if is_known.all() else f", or say --as {name}=label if its blanks are a class"
         raise InputError(
             f"The outcome '{name}' has only one value, so there is nothing to explain; "
-            "choose another column."
+            f"choose another column{advice}."
         )
     if not is_known.all():
         n_dropped = len(is_known) - len(values)
         notes.append(f"Rows without an outcome were left out: {n_dropped:,} of {len(is_known):,}.")
     if column.levels:
-        classes = tuple((originals or {}).get(label, label) for label in column.levels)
+        classes = tuple(options.originals.get(label, label) for label in column.levels)
         outcome = _checked(_reference_first(Outcome(name, values.astype(np.intp), classes)))
     else:
-        outcome = _from_numbers(name, values, wanted)
+        is_number = options.is_measured and not wanted and len(np.unique(values)) > 2
+        outcome = _from_numbers(name, values, Task.REGRESSION if is_number else wanted)
     if wanted is Task.REGRESSION and outcome.classes:
         outcome = _as_number(outcome)
-    return outcome, is_known, notes + _how_read(outcome)
+    outcome, more = _with_positive(outcome, options.positive)
+    return outcome, is_known, notes + more + ([] if declared else _how_read(outcome))
 
 
-def with_task(dataset: Dataset, task: str | None) -> Dataset:
-    """The dataset with its outcome read as `task` says."""
-    old, wanted = dataset.outcome, _task(task)
-    if wanted in (None, old.task):
+def with_options(dataset: Dataset, task: str | None, positive: Any = None) -> Dataset:
+    """The dataset with its outcome read as `task` and `positive` say."""
+    old = new = dataset.outcome
+    wanted = _task(task) or (None if positive is None else Task.CLASSIFICATION)
+    if wanted not in (None, old.task):
+        new = _as_number(old) if old.classes else _from_numbers(old.name, old.values, wanted)
+    new, more = _with_positive(new, positive)
+    if new is old:
         return dataset
-    new = _as_number(old) if old.classes else _from_numbers(old.name, old.values, wanted)
     notes = [note for note in dataset.notes if note not in _how_read(old)]
-    return replace(dataset, outcome=new, notes=(*notes, *_how_read(new)))
+    return replace(dataset, outcome=new, notes=(*notes, *more, *_how_read(new)))
 
 
 def _task(task: str | None) -> Task | None:
@@ -83,28 +101,95 @@ def _task(task: str | None) -> Task | None:
     return None if task is None else Task(task)
 
 
+def _declared_task(column: Column, options: OutcomeOptions, known: Interpreter) -> Task | None:
+    declared = known.types.get(column.name)
+    if declared in (Type.ID, Type.GENOTYPE):
+        raise InputError(
+            f"'{column.name}' is the outcome, so its type must be number or label, not {declared}."
+        )
+    if declared is Type.NUMBER:
+        return Task.REGRESSION
+    is_classes = declared or options.positive is not None or column.name in known.categories
+    return Task.CLASSIFICATION if is_classes else None
+
+
 def _cleaned(
-    vector: Vector, decimal: str | None, task: Task | None, *, keep_labels: bool
+    vector: Vector, task: Task | None, options: OutcomeOptions, known: Interpreter
 ) -> tuple[Vector, list[str]]:
+    name = vector[0].name
     notes: list[str] = []
+    if known.types.get(name) is Type.LABEL:
+        return _as_codes(declared_labels(vector), options), []
+    if name in known.categories and vector[0].levels:
+        vector = trimmed_labels(missing.without_blanks(vector, declared=True))
+        return _as_codes(vector, options if task is Task.CLASSIFICATION else OutcomeOptions()), []
     if vector[0].levels:
-        vector = without_blanks(vector)
-        if holds_dates(vector[0]):
-            raise InputError(
-                f"The outcome '{vector[0].name}' holds dates; turn them into a number, such as "
-                "days since the start, or choose another column."
-            )
-        numbers = None if keep_labels else as_numbers(vector, decimal)
-        # "<5" and ">5" are two classes, though they spell one number.
-        is_banded = len(vector[0].levels) <= _MOST_CODES and task is not Task.REGRESSION
-        if numbers is None or (is_banded and any(map(is_bound, vector[0].levels))):
-            return merge_spellings(vector)
-        vector, notes = numbers
+        vector, notes = _from_text(vector, task, options, known)
+        if vector[0].levels:
+            return vector, notes
     require_finite(vector)
-    blanked = without_missing_code(vector)
-    if blanked and np.nanmin(blanked[1]) < np.nanmax(blanked[1]):
-        return blanked, [*notes, missing_code_note([vector[0].name])]
-    return vector, notes
+    table, values = Table.from_vectors([vector], len(vector[1])), vector[1][:, None]
+    codes = find_codes(table, np.fmin.reduce(values), np.fmax.reduce(values), known.types)
+    if not codes:
+        return vector, notes
+    return without_codes(vector, codes[0]), [*notes, note_on_codes([name], codes[0])]
+
+
+def _as_codes(vector: Vector, options: OutcomeOptions) -> Vector:
+    """Classes that are named by numbers, as those numbers, so that 10 follows 9."""
+    numbers = None if options.originals else plain_numbers(vector, ".")
+    distinct = () if numbers is None else np.unique(numbers[1][~np.isnan(numbers[1])])
+    return numbers if numbers and len(distinct) == len(vector[0].levels) else vector
+
+
+def _from_text(
+    raw: Vector, task: Task | None, options: OutcomeOptions, known: Interpreter
+) -> tuple[Vector, list[str]]:
+    name, vector = raw[0].name, missing.without_blanks(raw)
+    if missing.could_be_abbreviation(raw[0].levels):
+        if len(vector[0].levels) == 1:
+            vector = missing.without_blanks(raw, declared=True)
+        elif not options.writes_na:
+            raise InputError(
+                f"In the outcome '{name}', NA could be missing or a class like "
+                f"{listed(vector[0].levels, 2)}; say which with --missing NA or --as {name}=label."
+            )
+    if known.types.get(name) is Type.NUMBER:
+        return declared_numbers(vector, known.decimal)
+    vector, notes = missing.without_placeholders(vector, is_outcome=True)
+    if holds_dates(vector[0]):
+        raise InputError(
+            f"The outcome '{name}' holds dates; turn them into a number, such as "
+            "days since the start, or choose another column."
+        )
+    numbers = None if options.originals else as_numbers(vector, known.decimal)
+    # A few values among which is "<5" or "3+" are classes, though they spell numbers.
+    is_banded = len(vector[0].levels) <= _MOST_CODES and task is not Task.REGRESSION
+    if numbers is None or (is_banded and any(map(is_bound, vector[0].levels))):
+        numbers = merge_spellings(vector)
+    return numbers[0], notes + numbers[1]
+
+
+def _with_positive(outcome: Outcome, positive: Any) -> tuple[Outcome, list[str]]:
+    """Odds and scores speak of the second of two classes."""
+    if positive is None:
+        return outcome, []
+    if not outcome.classes:
+        raise InputError(
+            f"The outcome '{outcome.name}' is read as a number, so no class is positive; "
+            "leave out --positive."
+        )
+    labels = list(map(spelled, outcome.classes))
+    (place,) = match_labels([spelled(positive)], labels)
+    if place is None:
+        raise unknown_name(f"class of '{outcome.name}' called", positive, labels)
+    values = (outcome.values == place).astype(np.intp)
+    if len(labels) == 2:
+        return Outcome(
+            outcome.name, values, (outcome.classes[1 - place], outcome.classes[place])
+        ), []
+    note = f"'{labels[place]}' is compared with the other {len(labels) - 1:,} classes together."
+    return Outcome(outcome.name, values, (f"not {labels[place]}", labels[place])), [note]
 
 
 def _from_numbers(name: str, values: NDArray[Any], task: Task | None) -> Outcome:

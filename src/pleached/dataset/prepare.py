@@ -1,6 +1,6 @@
 """From the user's arrays and DataFrames to a Dataset."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from pleached.dataset.arrays import is_pandas, raw_outcome, raw_table, raw_vector
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.declarations import as_missing, as_types
 from pleached.dataset.interpret import Interpreter
+from pleached.dataset.missing import without_values
 from pleached.dataset.names import Names
-from pleached.dataset.outcome import with_task
-from pleached.dataset.recode import code_like
+from pleached.dataset.outcome import OutcomeOptions, with_options
 from pleached.dataset.roles import Roles, assemble
+from pleached.dataset.schema import Schema
 from pleached.dataset.screening import screened
 from pleached.dataset.table import Table, Vector
 from pleached.runtime.errors import InputError
@@ -27,6 +29,9 @@ def as_dataset(
     by: Any = None,
     task: str | None = None,
     keep: Sequence[Hashable] = (),
+    types: Mapping[Hashable, str] | None = None,
+    missing: Any = None,
+    positive: Any = None,
 ) -> Dataset:
     """Type the columns of `X`, check `y`, and set aside what is not a feature.
 
@@ -35,32 +40,38 @@ def as_dataset(
         y: The outcome, or the name of its column in `X`.
         covariates: Columns to adjust for: a table, one column, or names of columns of `X`.
         units: What says which rows belong together: a column, or the name of one in `X`.
-        by: What divides the rows into blocks to analyse apart, given likewise.
+        by: What divides the rows into blocks to analyse apart: one column or several.
         task: "regression" or "classification"; by default the outcome's values decide.
         keep: Columns that are never set aside.
+        types: {column: "number", "label", "genotype" or "id"}, in place of a guess.
+        missing: Values that stand for "missing", in any column.
+        positive: The class that risks and ratios speak of.
     """
     if isinstance(X, Dataset):
-        if any(given is not None for given in (y, covariates, units, by)):
+        if any(given is not None for given in (y, covariates, units, by, types, missing)):
             raise InputError(
-                "A Dataset already has its outcome, covariates, units and blocks; name them in "
-                "pleached.read, or pass its .X and .y."
+                "A Dataset already has its outcome, covariates, units, blocks and types; name them "
+                "in pleached.read, or pass its .X and .y."
             )
-        return with_task(X, task)
+        return with_options(X, task, positive)
     if y is None:
         raise InputError("There is no outcome; pass y, or the name of its column in X.")
-    given = _Arguments(X)
+    given = _Arguments(X, as_missing(missing))
     outcome, originals = given.outcome(y)
     roles = Roles(
         outcome,
         covariates=given.columns(covariates, "covariates"),
         units=given.column(units, "units"),
-        by=given.column(by, "by"),
+        by=given.columns(by, "by"),
         taken=given.taken,
-        originals=originals,
     )
     kept = set(map(given.names.find, as_names(keep)))
-    dataset = assemble(given.table, roles, Interpreter(kept, categories=given.categories), task)
-    return screened(dataset.with_notes(*given.notes), kept)
+    apart = [column.name for column, _ in (outcome, *roles.covariates, *roles.by)]
+    declared = as_types(types, Names(given.table.positions, apart).find)
+    interpreter = Interpreter(kept, categories=given.categories, types=declared)
+    dataset = assemble(given.table, roles, interpreter, OutcomeOptions(task, positive, originals))
+    dataset = replace(dataset, missing=given.missing).with_notes(*given.notes)
+    return screened(dataset, kept)
 
 
 def as_table(X: Any) -> Table:
@@ -71,9 +82,9 @@ def as_table(X: Any) -> Table:
     return Interpreter(table.positions, categories=categories).typed(table)
 
 
-def as_table_like(X: Any, table: Table) -> Table:
-    """New rows, coded as `table` is. Columns are matched by name (an array's, by number)."""
-    return code_like(_with_rows(X)[0], table.columns, "The new table")[0]
+def as_table_like(X: Any, schema: Schema, *, check: bool = True) -> Table:
+    """New rows, read by a schema. Columns are matched by name (an array's, by number)."""
+    return schema.read(_with_rows(X)[0], "The new table", check=check)[0]
 
 
 def as_names(names: Any) -> list[Hashable]:
@@ -93,9 +104,10 @@ def _with_rows(X: Any) -> tuple[Table, set[Hashable]]:
 class _Arguments:
     """Finds each argument's columns, in `X` or beside it, row for row with `X`."""
 
-    def __init__(self, X: Any) -> None:
-        self._X = X
-        self.table, self.categories = _with_rows(X)
+    def __init__(self, X: Any, missing: tuple[str, ...]) -> None:
+        self._X, self.missing = X, missing
+        table, self.categories = _with_rows(X)
+        self.table = without_values(table, missing, None)
         self.names = Names(self.table.positions)
         self.taken: set[int] = set()
         self.notes: list[str] = []
@@ -106,14 +118,17 @@ class _Arguments:
             if not is_pandas(self._X):
                 return vector, {}
             y = self._X.iloc[:, self.table.positions[vector[0].name]]
-        return raw_outcome(self._aligned(y, "y"))
+        vector, originals = raw_outcome(self._aligned(y, "y"))
+        if hasattr(getattr(y, "dtype", None), "categories"):
+            self.categories.add(vector[0].name)
+        return self._without_missing(vector), originals
 
     def column(self, data: Any, what: str) -> Vector | None:
         if data is None:
             return None
-        return (
-            self._take(data) if self._is_name(data) else raw_vector(self._aligned(data, what), what)
-        )
+        if self._is_name(data):
+            return self._take(data)
+        return self._without_missing(raw_vector(self._aligned(data, what), what))
 
     def columns(self, data: Any, what: str) -> list[Vector]:
         if data is None:
@@ -122,10 +137,15 @@ class _Arguments:
             return [self._take(name) for name in as_names(data)]
         table, categories = raw_table(self._aligned(data, what), what)
         self.categories |= categories
+        unnamed = "by" if what == "by" and table.n_columns == 1 else what.removesuffix("s") + " {}"
         return [
-            (c if isinstance(c.name, str) else replace(c, name=f"covariate {c.name}"), values)
-            for c, values in table.vectors()
+            (c if isinstance(c.name, str) else replace(c, name=unnamed.format(c.name)), values)
+            for c, values in without_values(table, self.missing, None).vectors()
         ]
+
+    def _without_missing(self, vector: Vector) -> Vector:
+        table = Table.from_vectors([vector], len(vector[1]))
+        return without_values(table, self.missing, None).vector(0)
 
     @staticmethod
     def _is_name(data: Any) -> bool:

@@ -29,6 +29,9 @@ _FEWEST_TO_REMARK = 100
 _ROWS_PER_SUBTYPE = 5
 # Up to this many rows, an outcome may be too plain for any match with it to be beyond chance.
 _FEW_ROWS = 1000
+# The share of a class that may have a value, by a slip, in a column that is not meant for it.
+_SLIPS = 0.02
+_ROWS_PROBED, _MOST_ENDS = 16, 100
 
 
 def find_restatements(table: Table, outcome: Outcome) -> tuple[list[int], list[int]]:
@@ -45,6 +48,51 @@ def find_restatements(table: Table, outcome: Outcome) -> tuple[list[int], list[i
         elif outcome.classes and relation.separates and len(values) >= _FEWEST_TO_REMARK:
             separating.append(index)
     return restating, separating
+
+
+def find_telling_gaps(table: Table, outcome: Outcome) -> list[int]:
+    """The columns that are blank in whole classes, or at one end of a number, and not elsewhere."""
+    y = outcome.values
+    if outcome.classes:
+        ends = [np.flatnonzero(y == code) for code in range(min(len(outcome.classes), _MOST_ENDS))]
+    else:
+        ends = [np.flatnonzero(y == y.min()), np.flatnonzero(y == y.max())]
+        if max(map(len, ends)) < _ROWS_PROBED < len(y) / 2:
+            order = np.argpartition(y, [_ROWS_PROBED, -_ROWS_PROBED])
+            ends = [order[:_ROWS_PROBED], order[-_ROWS_PROBED:]]
+    is_suspect = np.zeros(table.n_columns, bool)
+    for matrix, places in table.matrices():
+        blank_shares = [
+            _is_blank(matrix[end[spread(len(end), _ROWS_PROBED)]]).mean(0) for end in ends
+        ]
+        is_suspect[places] = (np.max(blank_shares, 0) > 0.8) & (np.min(blank_shares, 0) < 0.8)
+    return [
+        index
+        for index in np.flatnonzero(is_suspect).tolist()
+        if _gaps_restate(np.isnan(table.column(index)), outcome, table.n_columns)
+    ]
+
+
+def _is_blank(block: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.isnan(block) if block.dtype.kind == "f" else block == MISSING_CALL
+
+
+def _gaps_restate(is_blank: NDArray[np.bool_], outcome: Outcome, n_columns: int) -> bool:
+    y = outcome.values
+    if outcome.classes:
+        filled = np.bincount(y, ~is_blank) / np.bincount(y)
+        is_empty = (filled <= _SLIPS)[y]
+    else:
+        known = y[~is_blank]
+        is_empty = max(y < known.min(), y > known.max(), key=np.count_nonzero)
+    n_empty, n_slips = np.count_nonzero(is_empty), np.count_nonzero(is_empty & ~is_blank)
+    if not 0 < n_empty < len(y) or is_blank[~is_empty].mean() > (
+        0.5 if outcome.classes else _SLIPS
+    ):
+        return False
+    # By chance, each of those rows is blank as often as any other.
+    log_chance = (n_empty - n_slips) * log(is_blank.mean()) + n_slips * log(n_empty)
+    return bool(log_chance < log(_CHANCE / n_columns))
 
 
 class _Relation:
@@ -79,7 +127,7 @@ def _log_orders(counts: NDArray[np.intp]) -> float:
 
 def _restates(column: Column, outcome: Outcome, relation: _Relation, n_columns: int) -> bool:
     is_text = column.kind is Kind.NOMINAL and column.origin is None
-    is_suspect = _named_like(column.name, outcome.name)
+    is_suspect = named_like(column.name, outcome.name)
     is_relabelled = relation.gives_outcome and relation.follows_outcome
     if is_text and is_relabelled and outcome.classes:
         return relation.x_counts.max() > 1
@@ -100,7 +148,7 @@ def _restates(column: Column, outcome: Outcome, relation: _Relation, n_columns: 
     return (is_text and is_finer) or is_coarser or (is_suspect and relation.separates)
 
 
-def _named_like(name: Hashable, outcome_name: str) -> bool:
+def named_like(name: Hashable, outcome_name: str) -> bool:
     shared = {word for word in words_of(outcome_name) if len(word) > 2 and word.isalpha()}
     return not (OUTCOME_WORDS | shared).isdisjoint(words_of(name))
 

@@ -1,19 +1,24 @@
 """Giving a table's columns their roles: outcome, covariates, unit, blocks and features."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.dataset import Dataset
-from pleached.dataset.identifiers import names_subjects, unit_codes
-from pleached.dataset.interpret import Interpreter
-from pleached.dataset.labels import as_nominal, merge_spellings, without_blanks
-from pleached.dataset.outcome import read_outcome
-from pleached.dataset.table import Table, Vector
+from pleached.dataset.batches import CONFOUNDED, confounded_batches
+from pleached.dataset.dataset import Dataset, SetAside
+from pleached.dataset.declarations import Type
+from pleached.dataset.identifiers import descriptive_columns, names_subjects, unit_codes
+from pleached.dataset.interpret import IDENTIFIER, Interpreter, declared_labels
+from pleached.dataset.labels import as_nominal, merge_spellings
+from pleached.dataset.missing import could_be_abbreviation, without_blanks
+from pleached.dataset.outcome import OutcomeOptions, read_outcome
+from pleached.dataset.table import Column, Kind, Table, Vector
+from pleached.dataset.units import find_groupings
 from pleached.runtime.errors import InputError
+
+_DECLARED, _SUBJECT, _OTHER_IDENTIFIER = range(3)
 
 
 @dataclass(frozen=True)
@@ -21,17 +26,16 @@ class Roles:
     """The columns that are not features, as they were read.
 
     Attributes:
+        by: Columns whose levels, crossed, are analysed apart.
         taken: Where these, and the columns that the user dropped, stand in the main table.
-        originals: The user's own object for each of the outcome's labels, if they have any.
-        annotations: Other facts about the samples, among which an identifier may name the units.
+        annotations: Other facts about the samples, among which may be their unit or their batch.
     """
 
     outcome: Vector
     covariates: Sequence[Vector] = ()
     units: Vector | None = None
-    by: Vector | None = None
+    by: Sequence[Vector] = ()
     taken: Collection[int] = ()
-    originals: Mapping[str, Any] = field(default_factory=dict)
     annotations: Sequence[Vector] = ()
 
 
@@ -39,7 +43,7 @@ def assemble(
     table: Table,
     roles: Roles,
     interpreter: Interpreter,
-    task: str | None = None,
+    options: OutcomeOptions,
     sample_names: NDArray[np.object_] | None = None,
     *,
     consume: bool = False,
@@ -48,74 +52,130 @@ def assemble(
 
     With `consume`, the table's memory may be reused.
     """
-    outcome, is_known, notes = read_outcome(
-        roles.outcome, task, interpreter.decimal, roles.originals
-    )
+    outcome, is_known, notes = read_outcome(roles.outcome, options, interpreter)
     rows = slice(None) if is_known.all() else np.flatnonzero(is_known)
 
-    def on_rows(vector: Vector) -> Vector:
-        return vector[0], vector[1][rows]
+    def on_rows(vectors: Sequence[Vector]) -> list[Vector]:
+        return [(column, values[rows]) for column, values in vectors]
 
-    def table_of(vectors: Sequence[Vector]) -> Table:
-        return Table.from_vectors([on_rows(vector) for vector in vectors], len(outcome.values))
+    def typed(vectors: Sequence[Vector], by: Interpreter) -> Table:
+        return by.typed(Table.from_vectors(on_rows(vectors), len(outcome.values)))
 
     # Typed before rows are dropped, so that a message about a row gives its number in the file.
     features = interpreter.typed(table, roles.taken, consume=consume)
-    covariates = table_of(())
-    if roles.covariates:
-        names = {column.name for column, _ in roles.covariates}
-        covariates = replace(interpreter, keep=names).typed(table_of(roles.covariates))
-    units: NDArray[np.intp] | None
-    if roles.units is not None:
-        units = unit_codes(_labels(on_rows(roles.units)))
-    else:
-        aside = Interpreter()
-        if roles.annotations:
-            aside.typed(Table.from_vectors(roles.annotations, table.n_rows))
-        named = [vector for vector in aside.repeating if names_subjects(vector[0].name)]
-        units = _guess_units([on_rows(vector) for vector in interpreter.repeating + named], notes)
-    return Dataset(
-        features if isinstance(rows, slice) else features.take_rows(rows),
+    features = features if isinstance(rows, slice) else features.take_rows(rows)
+    names = {column.name for column, _ in roles.covariates}
+    covariates = typed(roles.covariates, replace(interpreter, keep=names))
+    aside = interpreter.afresh()
+    annotations = typed(roles.annotations, aside)
+    dataset = Dataset(
+        features,
         outcome,
         covariates,
-        units=units,
-        strata=None if roles.by is None else _strata(on_rows(roles.by)),
+        strata=_strata([_labels(vector, interpreter) for vector in on_rows(roles.by)]),
         set_aside=tuple(interpreter.set_aside),
         notes=(*notes, *interpreter.notes, *allele_note(features)),
         sample_names=None if sample_names is None else sample_names[rows],
+        annotations=annotations,
+        decimal=interpreter.decimal,
+    )
+    repeating = on_rows(interpreter.repeating)
+    about = [*annotations.vectors(), *aside.repeating]
+    candidates = [*map(features.vector, descriptive_columns(features)), *about]
+    others = [*repeating, *covariates.vectors(), *on_rows(interpreter.dated), *aside.dated]
+    batches = confounded_batches([*candidates, *others], outcome)
+    repeating += [v for v in aside.repeating if _rank(v, interpreter) < _OTHER_IDENTIFIER]
+    given = None if roles.units is None else _labels(on_rows([roles.units])[0], interpreter)
+    dataset, identifiers = _with_units(dataset, given, repeating, candidates, interpreter)
+    reasons = dict.fromkeys(identifiers, IDENTIFIER) | dict.fromkeys(batches, CONFOUNDED)
+    return _without(replace(dataset, confounded=tuple(map(str, batches))), reasons, interpreter)
+
+
+def _labels(vector: Vector, interpreter: Interpreter) -> Vector:
+    name, levels = vector[0].name, vector[0].levels
+    if not levels:
+        return vector
+    if name in interpreter.categories or interpreter.types.get(name) in (Type.LABEL, Type.ID):
+        return declared_labels(vector)
+    return merge_spellings(without_blanks(vector, declared=could_be_abbreviation(levels)))[0]
+
+
+def _rank(vector: Vector, interpreter: Interpreter) -> int:
+    if interpreter.types.get(vector[0].name) is Type.ID:
+        return _DECLARED
+    return _SUBJECT if names_subjects(vector[0].name) else _OTHER_IDENTIFIER
+
+
+def _with_units(
+    dataset: Dataset,
+    given: Vector | None,
+    repeating: list[Vector],
+    candidates: list[Vector],
+    interpreter: Interpreter,
+) -> tuple[Dataset, list[Hashable]]:
+    """The dataset with its units, and the names of the identifiers that their values gave away.
+
+    Unless the units are given, the coarsest identifier names them; a subject's comes first.
+    """
+    repeating = [vector for vector in repeating if _count_units(vector) < dataset.n_samples]
+    exempt = {*interpreter.keep, *interpreter.types}
+    found = find_groupings(candidates, dataset.features, dataset.outcome, exempt)
+    if given is not None or repeating:
+        # Rows are alike in anything that is a fact about their unit, such as its town.
+        found = [grouping for grouping in found if grouping.gives_outcome]
+    identifiers = [grouping.vector for grouping in found if grouping.is_identifier]
+    names = [column.name for column, _ in identifiers]
+    if given is not None:
+        return replace(dataset, units=unit_codes(given)), names
+    if not (choices := repeating + identifiers or [grouping.vector for grouping in found]):
+        return dataset, names
+    chosen = min(choices, key=lambda vector: (_rank(vector, interpreter), _count_units(vector)))
+    note = (
+        f"Rows that share a value of '{chosen[0].name}' count as one unit "
+        f"({_count_units(chosen):,} units); --group names another column, and --keep makes this "
+        "one a feature and no more."
+    )
+    return replace(dataset, units=unit_codes(chosen)).with_notes(note), names
+
+
+def _count_units(vector: Vector) -> int:
+    return int(unit_codes(vector).max()) + 1
+
+
+def _without(dataset: Dataset, reasons: dict[Hashable, str], interpreter: Interpreter) -> Dataset:
+    if not reasons:
+        return dataset
+    places = dataset.features.positions
+    gone = [name for name in reasons if name in places and name not in interpreter.keep]
+    return replace(
+        dataset,
+        features=dataset.features.without(places[name] for name in gone),
+        set_aside=(*dataset.set_aside, *(SetAside(str(name), reasons[name]) for name in gone)),
     )
 
 
-def _labels(vector: Vector) -> Vector:
-    return merge_spellings(without_blanks(vector))[0] if vector[0].levels else vector
-
-
-def _guess_units(identifiers: list[Vector], notes: list[str]) -> NDArray[np.intp] | None:
-    """The units that the coarsest repeating identifier names, if any; a subject's comes first."""
-    if not identifiers:
+def _strata(vectors: list[Vector]) -> Table | None:
+    """One column with a level for each combination that occurs."""
+    if not vectors:
         return None
-    chosen = min(identifiers, key=lambda v: (not names_subjects(v[0].name), len(v[0].levels)))
-    units = unit_codes(chosen)
-    if units.max() + 1 == len(units):
-        return None
-    notes.append(
-        f"Rows that share a value of '{chosen[0].name}' count as one unit ({units.max() + 1:,} "
-        "units); --group names another column, and --keep makes this one a feature."
-    )
-    return units
-
-
-def _strata(vector: Vector) -> Table:
-    column, codes = as_nominal(_labels(vector))
-    if (is_missing := np.isnan(codes)).any():
-        codes = np.where(is_missing, len(column.levels), codes)
-        column = replace(column, levels=(*column.levels, "(missing)"))
-    if 2 * len(column.levels) > len(codes):
+    columns, codes = zip(*map(as_nominal, vectors), strict=True)
+    labels = [(*column.levels, "(missing)") for column in columns]
+    filled = [
+        np.nan_to_num(each, nan=len(own) - 1) for each, own in zip(codes, labels, strict=True)
+    ]
+    combinations, crossed = np.unique(np.array(filled, np.intp), axis=1, return_inverse=True)
+    name = columns[0].name if len(columns) == 1 else " and ".join(str(c.name) for c in columns)
+    if 2 * combinations.shape[1] > crossed.size:
         raise InputError(
-            f"'{column.name}' has {len(column.levels):,} different values in {len(codes):,} rows, "
+            f"'{name}' has {combinations.shape[1]:,} different values in {crossed.size:,} rows, "
             "too many to analyse apart; choose a column with a few levels."
         )
-    return Table.from_vectors([(column, codes)], len(codes))
+    levels = tuple(
+        ", ".join(own[code] for own, code in zip(labels, combination, strict=True))
+        for combination in combinations.T.tolist()
+    )
+    vector = Column(name, Kind.NOMINAL, levels), crossed.ravel().astype(np.float64)
+    return Table.from_vectors([vector], crossed.size)
 
 
 def allele_note(features: Table) -> list[str]:

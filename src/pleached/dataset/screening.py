@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.labels import translate
-from pleached.dataset.restatement import find_restatements
+from pleached.dataset.restatement import find_restatements, find_telling_gaps, named_like
 from pleached.dataset.sweeps import Rows, blocks_of, columns_where, fingerprints, growing_samples
 from pleached.dataset.table import Table
 from pleached.runtime.errors import InputError, listed
 
 # With fewer rows, two columns of labels could divide them alike by chance.
 _FEWEST_TO_RELABEL = 20
+_GAPS = "its gaps restate the outcome"
 
 
 def screened(
@@ -31,6 +32,7 @@ def screened(
     restating, separating = find_restatements(table, dataset.outcome)
     useless = redundant_columns(table, dataset.covariates, dataset.strata)
     useless |= _entries(table, restating, "restates the outcome")
+    useless |= _entries(table, find_telling_gaps(table, dataset.outcome), _GAPS)
     gone = [index for index in sorted(useless) if table.names[index] not in keep]
     set_aside = (*dataset.set_aside, *(useless[index] for index in gone))
     if len(gone) == table.n_columns:
@@ -39,6 +41,12 @@ def screened(
         dataset = dataset.with_notes(
             f"The classes are separated perfectly by {listed(names, 3)} alone; leave out with "
             "--drop any column that the outcome was derived from."
+        )
+    unexplained = (table.names[i] for i in restating if i in gone and dataset.outcome.classes)
+    if names := [name for name in unexplained if not named_like(name, dataset.outcome.name)]:
+        dataset = dataset.with_notes(
+            f"The class follows from {listed(names, 3)}. If that is a batch and not the outcome by "
+            "another name, class and batch cannot be told apart."
         )
     features = table.without(gone, consume=consume)
     return replace(dataset, features=features, set_aside=set_aside)
@@ -103,15 +111,27 @@ def _twins(table: Table) -> Iterator[tuple[int, int]]:
         slots = np.flatnonzero(~table.is_nominal[places])
         for slot, twin in _equal_columns(matrix, slots):
             yield places[slot], places[twin]
+    nominal = np.flatnonzero(table.is_nominal).tolist()
+    may_relabel = table.n_rows >= _FEWEST_TO_RELABEL
+    # A yes or no may stand once in words and once as 0 and 1.
+    has_pairs = may_relabel and any(len(table.columns[index].levels) == 2 for index in nominal)
     firsts: dict[tuple[int, ...], int] = {}
-    for index in np.flatnonzero(table.is_nominal).tolist():
+    for index in sorted({*nominal, *(_binary_columns(table) if has_pairs else ())}):
         column, codes = table.vector(index)
-        if table.n_rows >= _FEWEST_TO_RELABEL and not column.origin:
-            key = (int(fingerprints(_first_rows(codes, len(column.levels))[:, None], 0)[0]), 0)
+        if may_relabel:
+            key = (int(fingerprints(_first_rows(codes, len(column.levels) or 2)[:, None], 0)[0]), 0)
         else:
             key = (int(fingerprints(codes[:, None], 0)[0]), hash(column.levels))
-        if firsts.setdefault(key, index) != index:
-            yield index, firsts[key]
+        first = firsts.setdefault(key, index)
+        if first != index and table.is_nominal[[first, index]].any():
+            yield index, first
+
+
+def _binary_columns(table: Table) -> list[int]:
+    def holds(block: NDArray[Any], _: Rows) -> Any:
+        return ((block == 0) | (block == 1) | np.isnan(block)).all(axis=0)
+
+    return np.flatnonzero(~table.is_genotype)[columns_where(table.numbers, holds)].tolist()
 
 
 def _first_rows(codes: NDArray[np.floating], n_levels: int) -> NDArray[np.float64]:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from pleached.dataset.labels import words_of
+from pleached.dataset.missing import BLANK
 from pleached.dataset.restatement import OUTCOME_WORDS
 from pleached.dataset.table import Kind, Table, Vector
 
@@ -31,13 +32,11 @@ def likely_outcomes(features: Table, annotations: Table) -> list[str]:
     return sorted(likely, key=lambda name: -scores[name])[:_MOST_SUGGESTED]
 
 
-def could_be_outcome(vector: Vector) -> bool:
+def could_be_outcome(vector: Vector, *, is_class: bool = False) -> bool:
     """Whether a typed column varies, and is a number or has few enough labels to be classes."""
     column, values = vector
-    return (
-        bool(np.fmin.reduce(values) < np.fmax.reduce(values))
-        and len(column.levels) <= _MOST_CLASSES
-    )
+    varies = np.fmin.reduce(values) < np.fmax.reduce(values) and column.levels[:1] != (BLANK,)
+    return bool(varies) and (is_class or len(column.levels) <= _MOST_CLASSES)
 
 
 def _scores(table: Table) -> Iterable[tuple[str, float]]:

@@ -23,20 +23,43 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Notation:
+    """How a column's numbers were written, as far as reading them had to find out.
+
+    Attributes:
+        decimal: The decimal mark, where the cells showed one.
+        unit: What followed each number, such as "kg".
+        is_date: Whether they were dates, and are now days since 1970.
+        missing_codes: The numbers that stood for "missing".
+        bounds: The value given to each label such as "<5" whose limit is a value too.
+    """
+
+    decimal: str | None = None
+    unit: str | None = None
+    is_date: bool = False
+    missing_codes: tuple[float, ...] = ()
+    bounds: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Column:
     """A column's name and type.
 
     Every kind but `NUMERIC` is stored as codes 0, 1, …, and `levels[code]` is the user's label.
     A genotype's code is a count of one allele, so its levels read like ("AA", "AG", "GG") or
-    ("0", "1", "2"), and `allele` is the one counted, where it is known. A column that is one letter
-    of a sequence has the sequence column's name and the letter's index as its `origin`.
+    ("0", "1", "2"), and `allele` is the one counted, where it is known. A dosage is a number with
+    an `allele`. `locus` is a variant's chromosome and position. A column that is one letter of a
+    sequence has the sequence column's name and the letter's index as its `origin`.
     """
 
     name: Hashable
     kind: Kind = Kind.NUMERIC
     levels: tuple[str, ...] = ()
     allele: str | None = None
+    other_allele: str | None = None
+    locus: tuple[str, str] | None = None
     origin: tuple[Hashable, int] | None = None
+    notation: Notation = Notation()
 
 
 Vector = tuple[Column, NDArray[np.floating]]

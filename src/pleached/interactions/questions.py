@@ -40,6 +40,18 @@ class FeatureNumbers:
         raise unknown_name("feature", name, self._numbers)
 
 
+def with_asked_annotations(dataset: Dataset, options: Options) -> Dataset:
+    """A column of the sample sheet that is the exposure, or in a candidate, becomes a feature."""
+    about = dataset.annotations
+    asked = [options.exposure, *(name for group in options.candidates or () for name in group)]
+    if not about or not about.n_columns or asked == [None]:
+        return dataset
+    names = Names(dataset.features.positions, about.positions)
+    found = {names.get(name) for name in asked} - dataset.features.positions.keys()
+    places = [place for name, place in about.positions.items() if name in found]
+    return replace(dataset, features=dataset.features.beside(about.take_columns(places)))
+
+
 def with_exposure_searched(dataset: Dataset, exposure: Hashable | None) -> Dataset:
     """An exposure that was also given as a covariate becomes a feature."""
     names = [str(name) for name in dataset.covariates.names]

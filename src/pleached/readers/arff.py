@@ -2,17 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pleached.dataset.labels import distinct_names
+from pleached.dataset.numerals import read_number
+from pleached.dataset.table import Table
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import Lines, bad_line, damaged, lines_of
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import InputError, listed
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _CELL = re.compile(rf"\s*+((?:\d+\s+)?(?:{_QUOTED})(?=\s*,)|[^,]*+)\s*,")
+# Weka divides values at any white space, as well as at commas.
+_TOKEN = re.compile(rf"{_QUOTED}|[^\s,]+")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_WEIGHT = re.compile(r"[\s,]+\{\s*([\d.]+(?:[eE][-+]?\d+)?)\s*\}$")
 _NUMERIC = ("numeric", "real", "integer")
 
 
@@ -22,21 +29,41 @@ def read(path: Path, options: TextOptions) -> Contents:
         names = distinct_names([name for name, _ in attributes])
         kinds = [kind for _, kind in attributes]
         text = [index for index, kind in enumerate(kinds) if not kind.lower().startswith(_NUMERIC)]
+        declared = {index: _labels(kinds[index]) for index in text if kinds[index][0] == "{"}
+        # A sparse row leaves out zeros, and a nominal attribute's first value.
+        rows = _Rows(lines, [declared.get(index, ["0"])[0] for index in range(len(names))])
         builder = TableBuilder(names, path.name, ".", text)
-        builder.add_rows(_rows(lines, list(map(_left_out, kinds))))
+        builder.add_rows(rows)
     if not builder.n_rows:
         raise InputError(f"'{path.name}' has no rows after @data; check that it was saved in full.")
-    categories = {name for name, kind in zip(names, kinds, strict=True) if kind[0] == "{"}
-    classes = [name for name in names if str(name).lower() == "class"]
-    target = str((classes or names)[-1])
     table = builder.finish()
-    return Contents("ARFF", table, default_target=target, categories=categories, decimal=".")
+    _require_declared(table, declared, path.name)
+    classes = [name for name in names if str(name).lower() == "class"]
+    notes = ("The rows' weights differ, and are not used: each row counts once.",)
+    return Contents(
+        "ARFF",
+        table,
+        default_target=str((classes or names)[-1]),
+        categories={names[index] for index in declared},
+        measured=set(names).difference(names[index] for index in text),
+        decimal=".",
+        notes=notes if len(rows.weights) > 1 else (),
+    )
+
+
+def _statements(lines: Lines) -> Iterator[str]:
+    """The lines that say something, without their comments."""
+    for line in lines:
+        if "%" in line:
+            line = line[: _BEFORE_COMMENT.match(line).end()]  # type: ignore[union-attr]
+        if line := line.strip():
+            yield line
 
 
 def _attributes(lines: Lines) -> list[tuple[str, str]]:
     """Each attribute's name and declared type, reading up to the line that starts the data."""
     attributes: list[tuple[str, str]] = []
-    for line in map(str.strip, lines):
+    for line in _statements(lines):
         if line.lower().startswith("@data") and attributes:
             return attributes
         if declared := _ATTRIBUTE.fullmatch(line):
@@ -46,20 +73,47 @@ def _attributes(lines: Lines) -> list[tuple[str, str]]:
     raise damaged(lines.name, "Weka ARFF file")
 
 
-def _left_out(kind: str) -> str:
-    """What a sparse row leaves out: zero, or a nominal attribute's first value."""
-    return _dense_row(kind[1:].rstrip("}"))[0] if kind[0] == "{" else "0"
+def _labels(kind: str) -> list[str]:
+    inside = kind[1:].rstrip("}")
+    return (_dense_row(inside) if "," in inside else _tokens(inside)) or [""]
 
 
-def _rows(lines: Lines, defaults: list[str]) -> Iterator[list[str]]:
-    for line in map(str.strip, lines):
-        if not line or line[0] == "%":
-            continue
-        row = _sparse_row(line, defaults) if line[0] == "{" else _dense_row(line)
-        if len(row) != len(defaults) or (row[-1].startswith("'") and line.count("'") % 2):
-            fault = f"does not fit the {len(defaults):,} attributes declared"
-            raise bad_line(lines.name, lines.n_read, fault)
-        yield row
+def _require_declared(table: Table, declared: dict[int, list[str]], file: str) -> None:
+    for index, labels in declared.items():
+        column = table.columns[index]
+        if others := sorted(set(column.levels).difference(labels, ("?", ""))):
+            raise InputError(
+                f"In '{file}', the attribute '{column.name}' has {listed(others, 3)}, which its "
+                "@attribute line does not list; mend the one or the other."
+            )
+
+
+@dataclass
+class _Rows:
+    """The rows after @data, and the distinct weights that they have had so far."""
+
+    lines: Lines
+    defaults: list[str]
+    weights: set[float] = field(default_factory=set)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for line in _statements(self.lines):
+            weight = 1.0
+            if line[-1] == "}" and (found := _WEIGHT.search(line)):
+                line, weight = line[: found.start()], read_number(found[1], ".")
+            self.weights.add(weight)
+            row = _sparse_row(line, self.defaults) if line[:1] == "{" else _dense_row(line)
+            if len(row) < len(self.defaults) and line[:1] != "{":
+                row = _tokens(line)
+            if len(row) != len(self.defaults) or (row[-1].startswith("'") and line.count("'") % 2):
+                fault = f"does not fit the {len(self.defaults):,} attributes declared"
+                raise bad_line(self.lines.name, self.lines.n_read, fault)
+            if weight:
+                yield row
+
+
+def _tokens(line: str) -> list[str]:
+    return list(map(_unquoted, _TOKEN.findall(line)))
 
 
 def _dense_row(line: str) -> list[str]:

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.labels import MISSING, numbered
+from pleached.dataset.numerals import NAME_IN_DIGITS
 
-# Python reads each of these as a number, but 007, 1_2 and a 20-digit key are names.
-_NAME_IN_DIGITS = re.compile(r"\0 *(?:0\d|\d{16,} *\0|\d+_)")
+_NAME_IN_DIGITS = re.compile(rf"\0{NAME_IN_DIGITS}")
 _FROM_DECIMAL_COMMA = str.maketrans(",.", ".,")
 _WIDE = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Schema:
+class Syntax:
     """What is known of a table so far. A column is text once a cell in it is a word.
 
     Attributes:
@@ -44,32 +44,32 @@ class Block:
     """Some rows of a table.
 
     Attributes:
-        schema: The one that they were parsed under, with what they add to it.
+        syntax: The one that they were parsed under, with what they add to it.
         values: (n_rows, n_columns) numbers, with anything in the text columns.
         codes: (n_rows, text columns) indices into `labels`.
     """
 
-    schema: Schema
+    syntax: Syntax
     values: NDArray[np.float64]
     codes: NDArray[np.integer]
     labels: list[str]
 
 
-def parse_cells(rows: Sequence[Sequence[str]], schema: Schema, *, are_first: bool) -> Block:
+def parse_cells(rows: Sequence[Sequence[str]], syntax: Syntax, *, are_first: bool) -> Block:
     """Rows with a cell for every column. The first of a table show any names made of digits."""
-    width = len(schema.is_text)
+    width = len(syntax.is_text)
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(-1, width)
-    numeric = np.flatnonzero(~schema.is_text)
+    numeric = np.flatnonzero(~syntax.is_text)
     flat = cells.take(numeric, axis=1).ravel().tolist()
-    numbers, is_word, blanks = read_cells(flat, schema.decimal, schema.blanks)
+    numbers, is_word, blanks = read_cells(flat, syntax.decimal, syntax.blanks)
     if are_first and _NAME_IN_DIGITS.search("\0".join(["", *flat, ""])):
         is_word |= [bool(_NAME_IN_DIGITS.match(f"\0{cell}\0")) for cell in flat]
     values, has_words = np.empty(cells.shape), np.zeros(width, dtype=bool)
     values[:, numeric] = numbers.reshape(len(rows), -1)
     has_words[numeric] = is_word.reshape(len(rows), -1).any(axis=0)
-    schema = schema.joined(has_words, blanks)
-    codes, labels = numbered(cells.compress(schema.is_text, axis=1).ravel().tolist())
-    return Block(schema, values, codes.reshape(len(rows), -1), labels)
+    syntax = syntax.joined(has_words, blanks)
+    codes, labels = numbered(cells.compress(syntax.is_text, axis=1).ravel().tolist())
+    return Block(syntax, values, codes.reshape(len(rows), -1), labels)
 
 
 def read_cells(

@@ -13,6 +13,7 @@ from pleached.dataset.labels import MISSING
 from pleached.dataset.table import Table
 from pleached.readers.blocks import Block
 from pleached.readers.builder import TableBuilder
+from pleached.readers.margins import is_prose
 from pleached.readers.streams import Lines, bad_line, count_of
 from pleached.runtime.errors import InputError
 
@@ -50,6 +51,11 @@ def split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         csv.field_size_limit(usual_limit)
 
 
+def _is_remark(cells: list[str]) -> bool:
+    """Prose, and no row that was cut short: none of its cells is a number."""
+    return is_prose(cells[0]) and all(any(map(str.isalpha, cell)) for cell in cells if cell)
+
+
 @dataclass
 class Body:
     """The rows below a header.
@@ -59,6 +65,7 @@ class Body:
         numbers_first: Whether the first column holds numbers, so that #12 in it is no label.
         last_comment: The last comment that was met.
         n_commented_out: How many comments had all the cells of a row.
+        remarks: The lines of prose below the last row.
     """
 
     lines: Lines
@@ -68,12 +75,14 @@ class Body:
     numbers_first: bool = False
     last_comment: str = field(default="", init=False)
     n_commented_out: int = field(default=0, init=False)
+    remarks: list[str] = field(default_factory=list, init=False)
+    _first_remark: InputError | None = field(default=None, init=False)
 
     def read(self, file_size: int = 0) -> Table:
         """Read to the end. The file's size, if given, lets a table too large be refused at once."""
         n_bytes = 0
         for run, block in self._parsed_runs():
-            if block is not None:
+            if block is not None and not self.remarks:
                 self.builder.add_block(block)
                 self.lines.n_read += count_of(run, "\n")
             else:
@@ -92,7 +101,7 @@ class Body:
         """Each run, parsed in bulk where that pays and succeeds, a few runs ahead of their use."""
         # The first run shows which columns are text, so it is small and read line by line.
         yield self.lines.run(_FIRST_RUN), None
-        size = _WIDE_RUN if self.builder.schema.is_wide else _RUN
+        size = _WIDE_RUN if self.builder.syntax.is_wide else _RUN
         runs = iter(partial(self.lines.run, size), b"")
         opening = list(islice(runs, _RUNS_AHEAD + 1))
         n_cells = sum(count_of(run, self.delimiter) for run in opening)
@@ -104,8 +113,8 @@ class Body:
         ahead: deque[tuple[bytes, Future[Block | None]]] = deque()
         with ThreadPoolExecutor(_RUNS_AHEAD) as pool:
             for run in chain(opening, runs):
-                schema = self.builder.schema
-                ahead.append((run, pool.submit(parse_run, run, self.delimiter, schema)))
+                syntax = self.builder.syntax
+                ahead.append((run, pool.submit(parse_run, run, self.delimiter, syntax)))
                 if len(ahead) > _RUNS_AHEAD:
                     earliest, future = ahead.popleft()
                     yield earliest, future.result()
@@ -127,12 +136,16 @@ class Body:
             if cells[0].startswith(self.comments) and not self._is_row(cells):
                 self.last_comment = cells[0]
                 self.n_commented_out += len(cells) == width
-            elif len(cells) == width:
-                rows.append(cells)
-            elif len(cells) > width and not any(map(str.strip, cells[width:])):
-                rows.append(cells[:width])
+            elif len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip()):
+                if self._first_remark:  # it was not below the table after all
+                    raise self._first_remark
+                rows.append(cells if len(cells) == width else cells[:width])
             else:
                 fault = f"does not have the header's {width:,} cells but {len(cells):,}"
-                raise bad_line(self.lines.name, first_line + index, fault)
+                error = bad_line(self.lines.name, first_line + index, fault)
+                if not _is_remark(cells) and not (self.remarks and len(cells) == 1):
+                    raise self._first_remark or error
+                self._first_remark = self._first_remark or error
+                self.remarks.append(cells[0])
         self.builder.add_rows(rows)
         self.lines.n_read += run.count(b"\n")

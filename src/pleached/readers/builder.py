@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pleached.dataset.labels import labelled, spelled
 from pleached.dataset.limits import TOO_LARGE, require_limits
 from pleached.dataset.table import Table
-from pleached.readers.blocks import Block, Schema, parse_cells
+from pleached.readers.blocks import Block, Syntax, parse_cells
 from pleached.readers.storage import RowStore
 from pleached.runtime.memory import require_memory
 
@@ -24,7 +24,7 @@ class TableBuilder:
         self, names: Sequence[Hashable], file: str, decimal: str | None, text: Iterable[int] = ()
     ) -> None:
         self.names = names
-        self.schema = Schema(np.isin(np.arange(len(names)), list(text)), decimal)
+        self.syntax = Syntax(np.isin(np.arange(len(names)), list(text)), decimal)
         self._file = file
         self._store = RowStore(names)
         # Text is stored as places in this list, to which each block adds its distinct labels.
@@ -35,21 +35,26 @@ class TableBuilder:
     def n_rows(self) -> int:
         return self._store.n_rows
 
+    @property
+    def writes_na(self) -> bool:
+        """Whether NA was met among numbers."""
+        return "NA" in self.syntax.blanks
+
     def add_rows(self, rows: Iterable[Sequence[str]]) -> None:
         """Add rows of text, each with a cell for every column."""
         remaining = iter(rows)
         while some := list(islice(remaining, 1 + _BLOCK_CELLS // len(self.names))):
-            self.add_block(parse_cells(some, self.schema, are_first=not self.n_rows))
+            self.add_block(parse_cells(some, self.syntax, are_first=not self.n_rows))
 
     def add_block(self, block: Block) -> None:
-        """Add rows that were parsed under the present schema, or under an earlier one."""
-        values, is_text = block.values, block.schema.is_text
+        """Add rows that were parsed under the present syntax, or under an earlier one."""
+        values, is_text = block.values, block.syntax.is_text
         values[:, is_text] = self._stored(block.codes, block.labels)
-        for index in np.flatnonzero(self.schema.is_text & ~is_text).tolist():
+        for index in np.flatnonzero(self.syntax.is_text & ~is_text).tolist():
             values[:, index] = self._stored_as_text(values[:, index])
-        self._text_since[is_text & ~self.schema.is_text] = self.n_rows
-        self.schema = self.schema.joined(is_text, block.schema.blanks)
-        self._store.add(values, self.schema.is_text)
+        self._text_since[is_text & ~self.syntax.is_text] = self.n_rows
+        self.syntax = self.syntax.joined(is_text, block.syntax.blanks)
+        self._store.add(values, self.syntax.is_text)
         self.require_room(1)
 
     def require_room(self, growth: float) -> None:
@@ -62,7 +67,7 @@ class TableBuilder:
     def finish(self) -> Table:
         """The table, with each text column rewritten in place as codes of its own labels."""
         table = self._store.finish()
-        text = np.flatnonzero(self.schema.is_text).tolist()
+        text = np.flatnonzero(self.syntax.is_text).tolist()
         stored = [table.numbers[:, slot] for slot in table.slots[text].tolist()]
         for values, n_early in zip(stored, self._text_since[text].tolist(), strict=True):
             if n_early:
@@ -88,7 +93,7 @@ class TableBuilder:
     def _stored_as_text(self, numbers: NDArray[np.floating]) -> NDArray[np.float64]:
         """For cells that were parsed before their column was known to be text."""
         distinct, codes = np.unique(numbers, return_inverse=True)
-        mark = self.schema.decimal or "."
+        mark = self.syntax.decimal or "."
         return self._stored(codes, [spelled(x).replace(".", mark) for x in distinct.tolist()])
 
 

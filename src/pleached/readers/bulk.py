@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pleached.readers.blocks import Block, Schema, blanks_and_words
+from pleached.readers.blocks import Block, Syntax, blanks_and_words
 from pleached.readers.streams import count_of
 
 
-def parse_run(run: bytes, delimiter: str, schema: Schema) -> Block | None:
+def parse_run(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
     """A run's rows; there is one for each line, but for line breaks within quotes."""
     if b"#" in run and b"\n# " in b"\n" + run:
         return None
@@ -22,32 +22,32 @@ def parse_run(run: bytes, delimiter: str, schema: Schema) -> Block | None:
     if b'"' in run and delimiter != " " and f'{delimiter} "'.encode() in run:
         return None
     try:
-        return (_as_one_column if schema.is_wide else _by_column)(run, delimiter, schema)
+        return (_as_one_column if syntax.is_wide else _by_column)(run, delimiter, syntax)
     except pl.exceptions.PolarsError:
         return None
 
 
-def _by_column(run: bytes, delimiter: str, schema: Schema) -> Block | None:
+def _by_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
     try:
         frame = _frame(
             run,
             delimiter,
-            [pl.String if is_text else pl.Float64 for is_text in schema.is_text.tolist()],
-            null_values=[blank for blank in schema.blanks if blank] or None,
-            decimal_comma=schema.decimal == ",",
+            [pl.String if is_text else pl.Float64 for is_text in syntax.is_text.tolist()],
+            null_values=[blank for blank in syntax.blanks if blank] or None,
+            decimal_comma=syntax.decimal == ",",
         )
     except pl.exceptions.ComputeError:  # such as a word among numbers
-        frame = _frame(run, delimiter, [pl.String] * len(schema.is_text))
+        frame = _frame(run, delimiter, [pl.String] * len(syntax.is_text))
         cells = frame.select(pl.concat_list(pl.all()).explode()).to_series().fill_null("")
-        return _from_cells(cells, schema) if _is_full(run, delimiter, frame, cells) else None
-    text = [frame.to_series(index) for index in np.flatnonzero(schema.is_text).tolist()]
+        return _from_cells(cells, syntax) if _is_full(run, delimiter, frame, cells) else None
+    text = [frame.to_series(index) for index in np.flatnonzero(syntax.is_text).tolist()]
     cells = pl.concat([pl.Series(dtype=pl.String), *text]).fill_null("")
     if not _is_full(run, delimiter, frame, cells):
         return None
     numbers = frame.with_columns(pl.lit(0.0).alias(column.name) for column in text)
     codes, labels = _numbered(cells)
     values = numbers.to_numpy(order="c", writable=True)
-    return Block(schema, values, codes.reshape(len(text), frame.height).T, labels)
+    return Block(syntax, values, codes.reshape(len(text), frame.height).T, labels)
 
 
 def _frame(run: bytes, delimiter: str, types: list[Any], **options: Any) -> pl.DataFrame:
@@ -61,35 +61,35 @@ def _is_full(run: bytes, delimiter: str, frame: pl.DataFrame, text: pl.Series) -
     return count_of(run, delimiter) - n_quoted == frame.height * (frame.width - 1)
 
 
-def _as_one_column(run: bytes, delimiter: str, schema: Schema) -> Block | None:
+def _as_one_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
     """Put each cell on a line of its own, so that the width of the table costs nothing."""
-    width, lines = len(schema.is_text), run.split(b"\n")[:-1]
+    width, lines = len(syntax.is_text), run.split(b"\n")[:-1]
     if any(count_of(line, delimiter) != width - 1 for line in lines):
         return None
     # The header line keeps Polars from skipping an empty first cell.
     stacked = b"cell\n" + run.translate(bytes.maketrans(delimiter.encode(), b"\n"))
     cells = pl.read_csv(stacked, separator=delimiter, infer_schema=False).to_series().fill_null("")
-    return _from_cells(cells, schema) if len(cells) == len(lines) * width else None
+    return _from_cells(cells, syntax) if len(cells) == len(lines) * width else None
 
 
-def _from_cells(cells: pl.Series, schema: Schema) -> Block | None:
+def _from_cells(cells: pl.Series, syntax: Syntax) -> Block | None:
     """Every cell of a run as text, row after row."""
-    n_rows = len(cells) // len(schema.is_text)
-    digits = cells.str.replace_many({",": ".", ".": ","}) if schema.decimal == "," else cells
+    n_rows = len(cells) // len(syntax.is_text)
+    digits = cells.str.replace_many({",": ".", ".": ","}) if syntax.decimal == "," else cells
     numbers = digits.cast(pl.Float64, strict=False)
-    is_unread = numbers.is_null() & pl.Series(np.tile(~schema.is_text, n_rows))
+    is_unread = numbers.is_null() & pl.Series(np.tile(~syntax.is_text, n_rows))
     unread = set(digits.filter(is_unread).unique())
     blanks, words = blanks_and_words(unread)
     # Python reads more as numbers than Polars does, and knows a comment from a row.
     if unread != blanks | words or any(word.startswith("#") for word in words):
         return None
-    has_words: Any = np.zeros_like(schema.is_text)
+    has_words: Any = np.zeros_like(syntax.is_text)
     if words:
         has_words = digits.is_in(list(words)).to_numpy().reshape(n_rows, -1).any(axis=0)
-    schema = schema.joined(has_words, blanks)
-    codes, labels = _numbered(cells.filter(pl.Series(np.tile(schema.is_text, n_rows))))
+    syntax = syntax.joined(has_words, blanks)
+    codes, labels = _numbered(cells.filter(pl.Series(np.tile(syntax.is_text, n_rows))))
     values = numbers.to_numpy(writable=True).reshape(n_rows, -1)
-    return Block(schema, values, codes.reshape(n_rows, -1), labels)
+    return Block(syntax, values, codes.reshape(n_rows, -1), labels)
 
 
 def _numbered(cells: pl.Series) -> tuple[NDArray[np.integer], list[str]]:

@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from pleached.dataset import counts
-from pleached.dataset.dataset import Dataset, SetAside
+from pleached.dataset.counts import Counts, find_counts, log_cpm
+from pleached.dataset.dataset import Dataset, SetAside, Task
+from pleached.dataset.declarations import as_types
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import folded
 from pleached.dataset.names import Names
+from pleached.dataset.non_genes import TALLY
+from pleached.dataset.outcome import OutcomeOptions
 from pleached.dataset.roles import Roles, assemble
 from pleached.dataset.survey import could_be_outcome, likely_outcomes
 from pleached.dataset.table import Table, Vector
 from pleached.readers.contents import Contents
+from pleached.readers.plink import case_control
 from pleached.readers.request import Request
 from pleached.runtime.errors import InputError, listed
 
@@ -25,27 +29,39 @@ class Casting:
         table: The features, with the annotations that are kept, and counts on their log scale.
         kept: The names of the columns that are never set aside.
         taken: Where the columns that are not features stand in `table`.
-        counted: The columns that were counts.
+        counts: What the columns of raw counts were.
         unused: The annotations that the request does not name.
     """
 
     def __init__(self, contents: Contents, request: Request) -> None:
         self._contents = contents
         self._about = {vector[0].name: vector for vector in contents.annotations}
-        self._find = Names(self._about, contents.table.positions).find
-        self._dropped = [self._find(name) for name in request.drop]
-        self.kept = {self._find(name) for name in request.keep}
-        if both := [name for name in self._dropped if name in self.kept]:
-            raise InputError(f"{listed(both)} cannot be both dropped and kept; name it once.")
-        with_roles = request.target, request.group, request.by, *request.covariates, *request.drop
-        used = {self._find(name) for name in with_roles if name is not None}
         table = contents.table
+        unread: dict[Hashable, SetAside] = {entry.column: entry for entry in contents.set_aside}
+        self._find = Names(self._about, table.positions, unread).find
+        self._types = as_types(request.types, self._find)
+        dropped = [self._find(name) for name in request.drop]
+        self.kept = {self._find(name) for name in request.keep}
+        if both := [name for name in dropped if name in self.kept]:
+            raise InputError(f"{listed(both)} cannot be both dropped and kept; name it once.")
+        with_roles = request.target, request.group, *request.by, *request.covariates
+        used = {self._find(name) for name in with_roles if name is not None}
+        for name in unread.keys() & (used | self.kept):
+            raise InputError(f"The column '{name}' has {unread[name].reason}; name another.")
+        used.update(dropped)
         self.taken = {table.positions[name] for name in used if name in table.positions}
-        self.counted: list[Hashable] = []
+        self.counts = Counts()
         if request.log_cpm is not False:
-            self.counted = counts.count_features(table, self.taken, surely=bool(request.log_cpm))
-        if self.counted:
-            table = counts.log_cpm(table, self.counted)
+            declared = [table.positions[name] for name in self._types if name in table.positions]
+            others = [*self.taken, *declared]
+            self.counts = find_counts(table, others, self.kept, force=bool(request.log_cpm))
+        if self.counts.genes:
+            table = log_cpm(table, self.counts.genes)
+        tallies = [name for name in self.counts.tallies if name not in self.kept]
+        self.taken.update(table.positions[name] for name in tallies)
+        reasons = dict.fromkeys(tallies, TALLY) | dict.fromkeys(dropped, "dropped on request")
+        entries = {name: SetAside(str(name), reason) for name, reason in reasons.items()}
+        self._set_aside = [*{**unread, **entries}.values()]
         added = self.kept - used - table.positions.keys()
         extra = [vector for name, vector in self._about.items() if name in added]
         self.table = table.beside(Table.from_vectors(extra, table.n_rows))
@@ -55,13 +71,32 @@ class Casting:
         found, table = self._find(name), self._contents.table
         return self._about.get(found) or table.vector(table.positions[found])
 
+    def outcome(self, request: Request) -> tuple[Vector, list[str]]:
+        """The outcome's column, under PLINK's codes where those hold, and a note on them."""
+        vector = self.vector(request.target)
+        name = vector[0].name
+        if (
+            name not in self._contents.phenotypes
+            or name in self._types
+            or request.task == Task.REGRESSION
+        ):
+            return vector, []
+        if (coded := case_control(vector)) is vector:
+            return vector, []
+        return coded, [
+            f"In '{name}', 1 is a control, 2 a case and 0 missing, as in PLINK; --as {name}=label "
+            "takes the codes as they are."
+        ]
+
     def interpreter(self) -> Interpreter:
-        dropped = [SetAside(str(name), "dropped on request") for name in self._dropped]
-        return Interpreter(self.kept, self._contents.decimal, self._contents.categories, dropped)
+        contents = self._contents
+        return Interpreter(
+            self.kept, contents.decimal, contents.categories, self._types, list(self._set_aside)
+        )
 
     @property
     def notes(self) -> list[str]:
-        return [*self._contents.notes, *([counts.NOTE] if self.counted else [])]
+        return [*self._contents.notes, *self.counts.notes]
 
 
 def draft(contents: Contents, request: Request, file: str) -> tuple[Dataset, set[Hashable]]:
@@ -71,27 +106,46 @@ def draft(contents: Contents, request: Request, file: str) -> tuple[Dataset, set
         raise _no_target(contents, file)
     request = replace(request, target=target, group=request.group or contents.default_group)
     casting = Casting(contents, request)
-    outcome = casting.vector(target)
-    covariates = {v[0].name: v for v in map(casting.vector, request.covariates)}
-    units, by = (None if n is None else casting.vector(n) for n in (request.group, request.by))
-    if any(v and v[0].name == outcome[0].name for v in (*covariates.values(), units, by)):
+    outcome, notes = casting.outcome(request)
+    covariates, by = (
+        [*{vector[0].name: vector for vector in map(casting.vector, names)}.values()]
+        for names in (request.covariates, request.by)
+    )
+    units = None if request.group is None else casting.vector(request.group)
+    if any(v and v[0].name == outcome[0].name for v in (*covariates, units, *by)):
         raise InputError(f"'{target}' is the outcome, so it can have no other role; name it once.")
-    roles = Roles(outcome, [*covariates.values()], units, by, casting.taken, {}, casting.unused)
+    roles = Roles(outcome, covariates, units, by, casting.taken, casting.unused)
     names = None if contents.sample_names is None else np.array(contents.sample_names, object)
-    interpreter = casting.interpreter()
-    dataset = assemble(casting.table, roles, interpreter, request.task, names, consume=True)
-    notes = (*casting.notes, *dataset.notes)
-    return replace(dataset, notes=notes, counted=tuple(casting.counted)), casting.kept
+    options = OutcomeOptions(
+        request.task,
+        request.positive,
+        is_measured=outcome[0].name in contents.measured,
+        writes_na=contents.writes_na,
+    )
+    dataset = assemble(casting.table, roles, casting.interpreter(), options, names, consume=True)
+    dataset = replace(
+        dataset,
+        notes=(*casting.notes, *notes, *dataset.notes),
+        counted=tuple(casting.counts.genes),
+        missing=request.missing,
+    )
+    return dataset, casting.kept
 
 
 def default_target(contents: Contents) -> str | None:
     """The column that the format marks as the outcome, unless it cannot be one."""
-    name, table = contents.default_target, contents.table
-    marked = [vector for vector in contents.annotations if vector[0].name == name]
-    if not marked and name in table.positions:
-        marked = [table.vector(table.positions[name])]
-    typed = _typed(contents, Table.from_vectors(marked, table.n_rows))
-    return name if typed.n_columns and could_be_outcome(typed.vector(0)) else None
+    table = contents.table
+    for name in filter(None, (contents.default_target, contents.spare_target)):
+        marked = [vector for vector in contents.annotations if vector[0].name == name]
+        if not marked and name in table.positions:
+            marked = [table.vector(table.positions[name])]
+        typed = Interpreter({name}, contents.decimal, contents.categories).typed(
+            Table.from_vectors(marked, table.n_rows)
+        )
+        is_class = name in contents.categories
+        if typed.n_columns == 1 and could_be_outcome(typed.vector(0), is_class=is_class):
+            return name
+    return None
 
 
 def outcomes_of(contents: Contents, features: Table) -> list[str]:

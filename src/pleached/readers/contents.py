@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from pleached.dataset.dataset import SetAside
+from pleached.dataset.labels import folded
 from pleached.dataset.table import Table, Vector
 
 
@@ -17,11 +19,22 @@ class TextOptions:
         sheet: A workbook's sheet, by name or by number from 1.
         decimal: "." or ",", or `None` to go by the numbers themselves.
         encoding: The encoding of text, where it is not UTF-8.
+        text: Columns whose cells stay text, even if they look like numbers.
+        names: The columns' names, for a table that is known to have no header.
+        usual_decimal: The mark to go by where the numbers could have either.
     """
 
     sheet: str | int | None = None
     decimal: str | None = None
     encoding: str | None = None
+    text: Collection[str] = ()
+    names: Sequence[str] | None = None
+    usual_decimal: str | None = None
+
+    def text_among(self, names: Sequence[Hashable]) -> list[int]:
+        """Where the columns that stay text stand."""
+        wanted = set(map(folded, self.text))
+        return [i for i, name in enumerate(names) if folded(str(name)) in wanted] if wanted else []
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +48,14 @@ class Contents:
             them this is a plain table, whose samples may yet turn out to be its columns.
         annotations: Facts about the samples that can be outcomes or covariates, but not features.
         default_target: The column that the format itself marks as the outcome.
+        spare_target: The outcome to take if that column is absent or does not vary.
         default_group: The column that says which rows are of one sample, where several are.
         categories: Columns that the format declares to hold categories.
+        measured: Columns that it declares to hold numbers.
+        phenotypes: Columns in which, as an outcome, 1 is a control, 2 a case and 0 missing.
+        set_aside: Columns that could not be read as values, and are not in `table`.
         decimal: The decimal mark, where it is known.
+        writes_na: Whether NA stands among its numbers.
         features_in_rows: Whether the file has a row for each feature and a column for each sample.
     """
 
@@ -46,9 +64,14 @@ class Contents:
     sample_names: Sequence[str] | None = None
     annotations: tuple[Vector, ...] = ()
     default_target: str | None = None
+    spare_target: str | None = None
     default_group: str | None = None
     categories: Collection[Hashable] = ()
+    measured: Collection[Hashable] = ()
+    phenotypes: Collection[Hashable] = ()
+    set_aside: tuple[SetAside, ...] = ()
     decimal: str | None = None
+    writes_na: bool = False
     features_in_rows: bool = False
     notes: tuple[str, ...] = ()
 

@@ -9,10 +9,10 @@ from pleached.dataset.numerals import ambiguous_mark
 from pleached.readers.body import COMMENTS, Body, split
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
-from pleached.readers.layout import HEAD_ROWS, find_layout, usual_width
+from pleached.readers.layout import HEAD_ROWS, Layout, find_layout, usual_width
 from pleached.readers.margins import without_margins
 from pleached.readers.streams import Lines, lines_of
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import InputError, listed
 
 # In order of preference: a comma may be a decimal mark, and a space may be part of any label.
 DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
@@ -29,21 +29,29 @@ def read(path: Path, options: TextOptions) -> Contents:
         head = _head(lines)
         delimiter = _delimiter([line for line in head if has_cells(line)], path.name)
         starts, rows = _head_rows(head, delimiter, path.name)
-        layout = find_layout(rows)
+        layout = Layout(list(options.names), 0, None, ()) if options.names else find_layout(rows)
         lines.put_back(head[starts[layout.start] :] if layout.start < len(rows) else [])
         decimal = options.decimal or layout.decimal
+        if delimiter != ",":
+            decimal = decimal or options.usual_decimal
         if decimal is None and delimiter != ",":
             _require_no_thousands_points(rows[layout.start :], layout.names)
         # Quoted decimal commas between commas are left for each column to read as text.
         parsed_decimal = None if decimal == delimiter else decimal
-        builder = TableBuilder(layout.names, path.name, parsed_decimal)
+        builder = TableBuilder(
+            layout.names, path.name, parsed_decimal, options.text_among(layout.names)
+        )
         body = Body(lines, delimiter, builder, numbers_first=_numbers_first(rows[layout.start :]))
         table = body.read(path.stat().st_size)
-    table, notes = without_margins(table)
+    table, notes = without_margins(table, decimal, options.text)
     if body.n_commented_out:
         notes.append(f"Rows that start with # were left out: {body.n_commented_out:,}.")
+    if body.remarks:
+        notes.append(f"Notes below the table were left out: {listed(body.remarks, 2)}.")
     kind = f"text separated by {DELIMITERS[delimiter]}"
-    return Contents(kind, table, decimal=decimal, notes=(*layout.notes, *notes))
+    return Contents(
+        kind, table, decimal=decimal, writes_na=builder.writes_na, notes=(*layout.notes, *notes)
+    )
 
 
 def _require_no_thousands_points(rows: list[list[str]], names: list[str]) -> None:

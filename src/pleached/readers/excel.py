@@ -1,34 +1,42 @@
 """Workbooks: Excel's and OpenDocument's."""
 
-import re
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from pleached.dataset.labels import spelled
-from pleached.dataset.limits import require_room
 from pleached.dataset.numerals import evident_decimal
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.layout import HEAD_ROWS, find_layout
 from pleached.readers.margins import without_margins
 from pleached.readers.streams import damaged
+from pleached.readers.worksheets import check_sheet
 from pleached.runtime.errors import InputError, listed, unknown_name
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
-_BYTES_PER_CELL = 64
-_FAULTS = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
+Cell = tuple[int, int]
+
+_FAULTS = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    RuntimeError,
+    OSError,
+)
 
 
 def read(path: Path, options: TextOptions) -> Contents:
     try:
-        _check_size(path)
         with path.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
-        sheet, cells = _rows(workbook, options.sheet, path.name)
+        sheet, cells = _rows(workbook, options.sheet, path)
     except _FAULTS as error:
         raise damaged(path.name, "workbook") from error
     # Only numbers that were typed as text have a decimal mark; true ones are given the same.
@@ -40,34 +48,22 @@ def read(path: Path, options: TextOptions) -> Contents:
         raise InputError(
             f"The sheet '{sheet}' of '{path.name}' has a header but no rows; choose another."
         )
-    builder = TableBuilder(layout.names, path.name, decimal)
+    builder = TableBuilder(layout.names, path.name, decimal, options.text_among(layout.names))
     builder.add_rows(list(map(spell, row)) for row in cells[layout.start :])
-    table, notes = without_margins(builder.finish())
+    table, notes = without_margins(builder.finish(), decimal, options.text)
     if options.sheet is None and (others := [s for s in workbook.sheet_names if s != sheet]):
         notes.append(f"The sheet '{sheet}' was read; --sheet chooses among {listed(others)}.")
     kind = f"workbook, sheet '{sheet}'"
-    return Contents(kind, table, decimal=decimal, notes=(*layout.notes, *notes))
-
-
-def _check_size(path: Path) -> None:
-    """A sheet is loaded as a full rectangle, which one stray cell far out can make enormous."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        for name in filter(re.compile(r"xl/worksheets/\w+\.xml").fullmatch, archive.namelist()):
-            with archive.open(name) as sheet:
-                last = _LAST_CELL.search(sheet.read(4096))
-            if last:
-                letters = enumerate(reversed(last[1]))
-                width = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
-                require_room(int(last[2]), width, _BYTES_PER_CELL, f"A sheet of '{path.name}'")
+    return Contents(
+        kind, table, decimal=decimal, writes_na=builder.writes_na, notes=(*layout.notes, *notes)
+    )
 
 
 def _with_decimal_comma(cell: Any) -> str:
     return spelled(cell).replace(".", ",") if isinstance(cell, float) else str(cell)
 
 
-def _rows(workbook: Any, wanted: str | int | None, name: str) -> tuple[str, list[list[Any]]]:
+def _rows(workbook: Any, wanted: str | int | None, path: Path) -> tuple[str, list[list[Any]]]:
     """The wanted sheet, or else the first that holds a table, with its rows that are not blank."""
     sheets = workbook.sheet_names
     if wanted is not None:
@@ -77,8 +73,29 @@ def _rows(workbook: Any, wanted: str | int | None, name: str) -> tuple[str, list
             raise unknown_name("sheet", wanted, sheets)
         sheets = [chosen]
     for sheet in sheets:
-        cells = workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python()
+        has_merges = check_sheet(path, sheet)
+        loaded = workbook.get_sheet_by_name(sheet, load_merged_cells=has_merges)
+        cells = loaded.to_python()
+        if has_merges and cells:
+            with suppress(MergedCellsNotSupported):  # OpenDocument
+                _fill_merged(cells, loaded.start, loaded.merged_cell_ranges)
         rows = [row for row in cells if any(str(cell).strip() for cell in row)]
         if rows and len(rows[0]) > 1:
             return sheet, rows
-    raise InputError(f"'{name}' has no table in {listed(sheets)}; choose a sheet that holds one.")
+    raise InputError(
+        f"'{path.name}' has no table in {listed(sheets)}; choose a sheet that holds one."
+    )
+
+
+def _fill_merged(cells: list[list[Any]], start: Cell, ranges: list[tuple[Cell, Cell]]) -> None:
+    """Give a merged range's value to each of its cells, unless it is a title alone in its row."""
+    for first, last in ranges:
+        top, left, bottom, right = (
+            at - by for at, by in zip((*first, *last), start * 2, strict=True)
+        )
+        if not (0 <= top < len(cells) and 0 <= left < len(cells[top])):
+            continue
+        value = cells[top][left]
+        if sum(cell != "" for cell in cells[top]) > 1:
+            for row in cells[top : bottom + 1]:
+                row[left : right + 1] = [value] * len(row[left : right + 1])

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from pleached.dataset.table import Table
-from pleached.readers import gct, geo, plink
+from pleached.readers import gct, geo, phenotypes, plink
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import damaged, opened
 from pleached.runtime.errors import InputError
@@ -21,6 +21,7 @@ _FORMATS = {
     "vcf": ("VCF file", rb"##fileformat=VCF|#CHROM\tPOS\tID\tREF\tALT\tQUAL", ".vcf"),
     "gct": ("GCT file", rb"#1\.[23]\s", ".gct"),
     "geo": ("GEO series matrix", rb"\s*+!S(eries|ample)_", ""),
+    "soft": ("GEO SOFT file", rb"(?i)\s*+\^(DATABASE|DATASET|SERIES|PLATFORM) *=", ".soft"),
     "arff": ("Weka ARFF file", rb"(?i)(\s*+%[^\r\n]*+)*+\s*+@relation", ".arff"),
 }
 _COMPRESSIONS = (".gz", ".bgz", ".bz2", ".xz")
@@ -45,18 +46,18 @@ def open_file(path: Path, options: TextOptions) -> Contents:
     return contents
 
 
-def open_sheet(path: Path, options: TextOptions) -> Contents:
-    """A file that describes samples: any plain table, a CLS or .fam file, or a series matrix."""
+def open_sheet(path: Path, options: TextOptions, data: Contents) -> Contents:
+    """A file that describes the data's samples: a plain table, or one of CLS, PLINK or GEO."""
     module = _module(path, options)
     if module == gct.CLS:
-        vectors = [gct.read_classes(path, options)]
-        target = str(vectors[0][0].name)
-    elif module == "geo":
+        return gct.read_classes(path, options)
+    if module == "geo":
         vectors, target = geo.read_samples(path, options), None
     elif bare_suffix(path) == ".fam":
         vectors, target = plink.read_samples(path, options), plink.PHENOTYPE
     else:
-        return open_file(path, options)
+        is_text = module == "delimited"
+        return (is_text and phenotypes.read(path, options, data)) or open_file(path, options)
     table = Table.from_vectors(vectors, len(vectors[0][1]))
     return Contents(module, table, default_target=target)
 

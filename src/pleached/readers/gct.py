@@ -1,17 +1,18 @@
 """The Broad Institute's GCT matrices (1.2 and 1.3), and the CLS files that label their samples."""
 
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from pleached.dataset.labels import from_cells, trimmed
 from pleached.dataset.limits import require_room
-from pleached.dataset.table import Vector
+from pleached.dataset.table import Table, Vector
 from pleached.readers.body import Body, split
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.matrix import transposed
 from pleached.readers.streams import damaged, lines_of
-from pleached.runtime.errors import InputError
+from pleached.runtime.errors import InputError, first_few
 
 CLS = "CLS"
 
@@ -68,7 +69,7 @@ def _wrong_size(file: str, n_features: int, n_samples: int) -> InputError:
     )
 
 
-def read_classes(path: Path, options: TextOptions) -> Vector:
+def read_classes(path: Path, options: TextOptions) -> Contents:
     """A CLS file's labels, or its one numeric profile, in the order of the matrix's samples."""
     with lines_of(path, options.encoding) as lines:
         rows = [line.split() for line in lines if line.strip()]
@@ -76,14 +77,35 @@ def read_classes(path: Path, options: TextOptions) -> Vector:
         raise damaged(path.name, "CLS file")
     names = " ".join(rows[1])[1:].split()
     if rows[0] == ["#numeric"]:
-        return from_cells(" ".join(names) or "profile", rows[2])
+        return _as_sheet(from_cells(" ".join(names) or "profile", rows[2]))
     labels = [label for row in rows[2:] for label in row]
     seen = list(dict.fromkeys(labels))
     if rows[0][0] != str(len(labels)) or len(seen) > len(names):
         raise damaged(path.name, "CLS file")
-    if set(seen) <= set(names):
-        return from_cells("class", labels)
-    # Codes from 0 index the names; any other symbols take them in order of appearance.
-    codes = [str(code) for code in range(len(names))]
-    meanings = dict(zip(codes if set(seen) <= set(codes) else seen, names, strict=False))
-    return from_cells("class", map(meanings.get, labels))
+    # GSEA gives out the names in order of appearance. GenePattern counts them from 0.
+    by_appearance = dict(zip(seen, names, strict=False))
+    by_code = {str(code): name for code, name in enumerate(names)}
+    readings = ({name: name for name in names}, by_code, by_appearance)
+    meanings = next(each for each in readings if each.keys() >= set(seen))
+    sheet = replace(_as_sheet(from_cells("class", map(meanings.get, labels))), categories={"class"})
+    is_plain = all(meanings[label] == by_appearance[label] for label in seen)
+    if is_plain and (meanings is not by_appearance or seen == sorted(seen)):
+        return sheet
+    places = {label: [n for n, each in enumerate(labels, 1) if each == label] for label in seen}
+    classes = "; ".join(
+        f"'{meanings[label]}' to those marked {label} (samples {first_few(places[label], 3)})"
+        for label in seen
+    )
+    rule = (
+        "by their order of appearance, as GSEA does"
+        if is_plain
+        else "by their marks, where GSEA would go by their order of appearance"
+    )
+    return sheet.with_notes(
+        f"'{path.name}' can be read in two ways, and the classes were given {rule}: {classes}."
+    )
+
+
+def _as_sheet(vector: Vector) -> Contents:
+    table = Table.from_vectors([vector], len(vector[1]))
+    return Contents(CLS, table, default_target=str(vector[0].name))

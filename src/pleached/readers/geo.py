@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pleached.dataset.labels import distinct_names, from_cells, trimmed
 from pleached.dataset.table import Vector
-from pleached.readers.body import Body, split
+from pleached.readers.body import Body
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.matrix import transposed
@@ -46,7 +46,9 @@ def read_samples(path: Path, options: TextOptions) -> list[Vector]:
 
 
 def _cells(line: str) -> list[str]:
-    return [trimmed(cell) for cell in next(split(line, "\t"))[1]]
+    """GEO puts each cell in quotation marks, and does not escape those within it."""
+    cells = map(trimmed, line.split("\t"))
+    return [cell[1:-1].strip() if cell[:1] == cell[-1:] == '"' else cell for cell in cells]
 
 
 def _next_line(lines: Lines) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pleached.dataset.labels import cells_of, distinct_names, folded, translate, trimmed, words_of
 from pleached.dataset.numerals import as_numbers
+from pleached.dataset.sweeps import spread
 from pleached.dataset.table import Column, Table, Vector
 from pleached.readers.blocks import read_cells
 from pleached.readers.builder import TableBuilder
@@ -22,7 +23,7 @@ _FEATURE_WORDS = frozenset(
 _ABOUT_FEATURES = frozenset({"chr", "chrom", "start", "end", "strand", "length", "pos", "position"})
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 _FEWEST_FEATURES = 100
-_HTSEQ_TOTALS = ("__no_feature", "__ambiguous", "__too_low", "__not_aligned", "__alignment_not")
+_OUTCOME_NAMES = frozenset({"y", "class", "label", "target", "outcome", "response"})
 
 
 def is_featurecounts(table: Table) -> bool:
@@ -30,11 +31,25 @@ def is_featurecounts(table: Table) -> bool:
 
 
 def lists_features(table: Table) -> bool:
-    """Whether the first column is called a list of genes or the like, and the rest are numbers."""
+    """Whether the first column is a list of genes or the like, and the rest could be samples."""
     words = words_of(table.names[0])
     is_named = bool(_FEATURE_WORDS.intersection(words)) or words == ["id", "ref"]
     is_tall = table.n_rows > max(_FEWEST_FEATURES, table.n_columns)
-    return is_named and is_tall and 2 * table.is_nominal.sum() < table.n_columns
+    if not (is_named and is_tall and 2 * table.is_nominal.sum() < table.n_columns):
+        return False
+    first = table.column(0)
+    are_names = 2 * len(np.unique(first)) > len(first) and not (first > np.floor(first)).any()
+    return are_names and not _has_outcome(table)
+
+
+def _has_outcome(table: Table) -> bool:
+    """Whether a column is called an outcome, or the last holds two values as no sample would."""
+    if any("".join(words_of(name)) in _OUTCOME_NAMES for name in table.names[1:]):
+        return True
+    probe = table.take_rows(spread(table.n_rows, _FEWEST_FEATURES))
+    middle, last = (len(np.unique(probe.column(i))) for i in (table.n_columns // 2, -1))
+    is_about = folded(str(table.names[-1])) in _ABOUT_FEATURES
+    return last == 2 and middle > _FEWEST_FEATURES / 2 and not is_about
 
 
 def turned(contents: Contents, file: str, samples: Sequence[int] = ()) -> Contents:
@@ -55,14 +70,14 @@ def turned(contents: Contents, file: str, samples: Sequence[int] = ()) -> Conten
     if about := sorted(set(range(1, table.n_columns)).difference(kept)):
         note += f" without {listed(table.names[i] for i in about)}, which describe the features"
     flipped = transposed(table, kept, file, contents.decimal)
-    totals = [i for i, name in enumerate(flipped.names) if str(name).startswith(_HTSEQ_TOTALS)]
     return replace(
         contents,
         format="featureCounts" if is_featurecounts(table) else contents.format,
-        table=flipped.without(totals, consume=True),
+        table=flipped,
         sample_names=[str(table.names[index]) for index in kept],
         default_target=None,
         categories=(),
+        measured=(),
         features_in_rows=True,
     ).with_notes(f"{note}.")
 

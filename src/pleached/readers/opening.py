@@ -1,5 +1,7 @@
 """From a path to a table with a row for each sample."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from pleached.dataset.labels import folded
@@ -16,6 +18,7 @@ def open_samples(
     sheet: Path | None = None,
     transpose: bool | None = None,
     wanted: str | None = None,
+    identifiers: Collection[str] = (),
 ) -> Contents:
     """Open a file, turn it if its samples are its columns, and join its sample sheet.
 
@@ -25,6 +28,7 @@ def open_samples(
         sheet: A second file that describes the samples.
         transpose: Whether a plain table's samples are its columns; `None` to find out.
         wanted: The name of a column that is needed, such as the outcome, which is a clue to that.
+        identifiers: Columns that the user says name the samples.
     """
     contents = open_file(path, options)
     is_plain = contents.sample_names is None
@@ -38,10 +42,9 @@ def open_samples(
         sheet = labels
     if sheet is not None:
         # --sheet speaks of the data's workbook, unless only the samples are in one.
-        own = TextOptions(
-            None if "workbook" in contents.format else options.sheet, None, options.encoding
-        )
-        return with_sheet(contents, open_sheet(sheet, own), (path.name, sheet.name), transpose)
+        own_sheet = None if "workbook" in contents.format else options.sheet
+        about = open_sheet(sheet, replace(options, sheet=own_sheet, decimal=None), contents)
+        return with_sheet(contents, about, (path.name, sheet.name), transpose, identifiers)
     if is_plain and (_has_features_in_rows(contents, wanted) if transpose is None else transpose):
         return turned(contents, path.name)
     return contents

@@ -5,6 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from pleached.dataset.dataset import SetAside
 from pleached.dataset.frames import declared_categories, from_frame
 from pleached.dataset.limits import require_room
 from pleached.readers.contents import Contents, TextOptions
@@ -22,7 +23,10 @@ def read(path: Path, options: TextOptions) -> Contents:
             require_room(
                 file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL, f"'{path.name}'"
             )
-            frame = file.read().to_pandas(date_as_object=False, self_destruct=True)
+            nested = [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]
+            frame = (
+                file.read().drop_columns(nested).to_pandas(date_as_object=False, self_destruct=True)
+            )
     except (InputError, MemoryError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
@@ -34,4 +38,10 @@ def read(path: Path, options: TextOptions) -> Contents:
         frame = frame.reset_index(names=names, allow_duplicates=True)
     frame.columns = [str(name) for name in frame.columns]
     categories = declared_categories(frame)
-    return Contents("Parquet", from_frame(frame), categories=categories, decimal=options.decimal)
+    return Contents(
+        "Parquet",
+        from_frame(frame),
+        categories=categories,
+        set_aside=tuple(SetAside(name, "several values in a cell") for name in nested),
+        decimal=options.decimal,
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pleached.dataset.genotypes import genotype_column
+from pleached.dataset.genotypes import COUNTS, genotype_column, is_call
 from pleached.dataset.labels import cells_of, distinct_names, from_cells
 from pleached.dataset.limits import require_room
 from pleached.dataset.numerals import read_number
@@ -17,7 +17,7 @@ from pleached.runtime.errors import InputError
 
 MAGIC = b"\x6c\x1b\x01"
 RAW_HEADER = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
-PHENOTYPE = "PHENOTYPE"
+FAMILY, PERSON, PHENOTYPE = "FID", "IID", "PHENOTYPE"
 
 _RAW_NAME = re.compile(r"(?P<variant>.+)_(?P<counted>[^_(]+)(\(/(?P<other>[^)]+)\))?")
 _SEXES = {"1": "male", "2": "female"}
@@ -44,7 +44,7 @@ def read(path: Path, options: TextOptions) -> Contents:
     np.maximum(calls, MISSING_CALL, out=calls)
     names = [name if name != "." else f"{chrom}:{at}" for chrom, name, _, at, _, _ in variants]
     columns = tuple(
-        genotype_column(name, other=variant[5], counted=variant[4])
+        genotype_column(name, variant[5], variant[4], (variant[0], variant[3]))
         for name, variant in zip(distinct_names(names), variants, strict=True)
     )
     table = Table(columns, np.empty((n_people, 0)), calls)
@@ -75,7 +75,7 @@ def from_raw(contents: Contents) -> Contents:
         elif np.isin(np.nan_to_num(values := table.column(index)), (0, 1, 2)).all():
             changes[index] = [(genotype, values)]
         else:  # dosages
-            columns[index] = Column(name)
+            columns[index] = replace(genotype, kind=Kind.NUMERIC, levels=())
     table = replace(table, columns=tuple(columns)).replacing(changes)
     return _with_people("PLINK .raw", table, people)
 
@@ -118,20 +118,26 @@ def _with_people(kind: str, table: Table, people: list[list[str]]) -> Contents:
 def _annotations(people: list[list[str]]) -> list[Vector]:
     families, names, _, _, sexes, phenotypes = zip(*people, strict=True)
     return [
-        from_cells("FID", families),
-        from_cells("IID", names),
+        from_cells(FAMILY, families),
+        from_cells(PERSON, names),
         from_cells("SEX", map(_SEXES.get, sexes)),
         _phenotype(np.array([read_number(cell, ".") for cell in phenotypes])),
     ]
 
 
 def _phenotype(values: np.ndarray) -> Vector:
-    """-9 is always missing. Among only 0, 1 and 2, so is 0, and 1 is a control and 2 a case.
+    return case_control((Column(PHENOTYPE), np.where(values == -9, np.nan, values)))
+
+
+def case_control(vector: Vector) -> Vector:
+    """A phenotype of only 0, 1 and 2 as PLINK reads it: missing, a control and a case.
 
     The levels keep PLINK's order, so that the case is the second class, as everywhere else.
     """
-    values[values == -9] = np.nan
-    if not np.isin(np.nan_to_num(values), (0, 1, 2)).all():
-        return Column(PHENOTYPE), values
+    column, values = vector
+    is_coded = column.levels in ((), COUNTS) and is_call(values).all()
+    # With no 2, PLINK would see no case at all: 1 is then meant for the cases, and 0 for controls.
+    if not is_coded or ((values == 0).any() and (values == 1).any() and not (values == 2).any()):
+        return vector
     codes = np.where(values == 0, np.nan, values - 1)
-    return Column(PHENOTYPE, Kind.ORDINAL, ("control", "case")), codes
+    return Column(column.name, Kind.ORDINAL, ("control", "case")), codes

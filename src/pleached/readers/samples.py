@@ -1,23 +1,26 @@
 """Joining a sample sheet to the data, and so finding which way round the data are."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.identifiers import numeric_identifiers, sounds_like_identifier
+from pleached.dataset.identifiers import names_subjects, numeric_identifiers, sounds_like_identifier
 from pleached.dataset.labels import a_few, cells_of, trimmed
+from pleached.dataset.names import Names
 from pleached.dataset.table import Table
 from pleached.readers.contents import Contents
 from pleached.readers.gct import CLS
 from pleached.readers.layout import ROW_NAMES
 from pleached.readers.matching import UNMATCHED, match_names
 from pleached.readers.matrix import turned
+from pleached.readers.plink import FAMILY, PERSON
 from pleached.runtime.errors import InputError, listed
 
+_PAIR = "FID and IID"
 _MOST_KEYS = 12
 _FEWEST_MATCHES = 2
 
@@ -42,7 +45,11 @@ class _Key:
 
 
 def with_sheet(
-    contents: Contents, sheet: Contents, files: tuple[str, str], transpose: bool | None
+    contents: Contents,
+    sheet: Contents,
+    files: tuple[str, str],
+    transpose: bool | None,
+    identifiers: Collection[str] = (),
 ) -> Contents:
     """The samples that are in both files, with the sheet's columns as annotations.
 
@@ -51,10 +58,12 @@ def with_sheet(
         sheet: A table with a row for each sample.
         files: The names of the two, for messages.
         transpose: Whether a plain table's samples are its columns; `None` to go by the names.
+        identifiers: Columns that the user says name the samples.
     """
     if sheet.format == CLS:
         return _by_position(contents, sheet, files, transpose)
-    key, sheet_key, matches = _best_match(_keys(contents, transpose), _sheet_keys(sheet), files)
+    keys, sheet_keys = _keys(contents, transpose, identifiers), _sheet_keys(sheet, identifiers)
+    key, sheet_key, matches = _match_people(contents, sheet) or _best_match(keys, sheet_keys, files)
     if key.in_header:
         contents = turned(contents, files[0], np.flatnonzero(matches != UNMATCHED).tolist())
         by_name = dict(zip(key.names, matches.tolist(), strict=True))
@@ -63,7 +72,9 @@ def with_sheet(
         contents = replace(contents, sample_names=key.names)
     _require_one_row_each(sheet_key, matches, files[1])
     _require_header(sheet_key, contents.sample_names or (), matches, files[1])
-    notes = _match_notes(contents.sample_names or (), sheet_key, matches, files)
+    notes = _match_notes(
+        key.names if key.title == _PAIR else contents.sample_names or (), sheet_key, matches, files
+    )
     rows = np.flatnonzero(matches != UNMATCHED)
     if key.column is not None and len(np.unique(matches[rows])) < len(rows):
         contents = replace(contents, default_group=key.title)
@@ -99,13 +110,20 @@ def _annotated(contents: Contents, sheet: Contents, rows: NDArray[np.intp]) -> C
         contents,
         annotations=(*added, *own),
         default_target=sheet.default_target or contents.default_target,
+        spare_target=sheet.spare_target,
         categories={*contents.categories, *sheet.categories},
+        measured={*contents.measured, *sheet.measured},
+        phenotypes=sheet.phenotypes,
+        writes_na=sheet.writes_na,
         decimal=contents.decimal or sheet.decimal,
     ).with_notes(*sheet.notes)
 
 
-def _column_keys(table: Table) -> list[_Key]:
+def _column_keys(table: Table, identifiers: Collection[str]) -> list[_Key]:
     """The columns that could name rows: identifiers, then the text with the most labels."""
+    declared = map(Names(table.positions).get, identifiers)
+    if places := [table.positions[name] for name in declared if name is not None]:
+        return [_Key(str(table.names[i]), cells_of(table.vector(i)).tolist(), i) for i in places]
     text = np.flatnonzero(table.is_nominal).tolist()
     text.sort(
         key=lambda i: (not sounds_like_identifier(table.names[i]), -len(table.columns[i].levels))
@@ -113,27 +131,36 @@ def _column_keys(table: Table) -> list[_Key]:
     first = table.column(0)
     is_whole = not table.is_genotype[0] and (first == first.round()).all()
     columns = dict.fromkeys([*numeric_identifiers(table), *([0] if is_whole else []), *text])
+    if PERSON in table.positions:  # a family's number is no person's
+        columns.pop(table.positions.get(FAMILY, -1), None)
     return [
         _Key(str(table.names[index]), cells_of(table.vector(index)).tolist(), index)
         for index in list(columns)[:_MOST_KEYS]
     ]
 
 
-def _keys(contents: Contents, transpose: bool | None) -> list[_Key]:
+def _keys(contents: Contents, transpose: bool | None, identifiers: Collection[str]) -> list[_Key]:
     if contents.sample_names is not None:
         return [_Key("", contents.sample_names)]
     header = _Key("", list(map(str, contents.table.names)), in_header=True)
-    in_rows = [] if transpose else _column_keys(contents.table)
+    in_rows = [] if transpose else _column_keys(contents.table, identifiers)
     return in_rows if transpose is False else [*in_rows, header]
 
 
-def _sheet_keys(sheet: Contents) -> list[_Key]:
-    keys = _column_keys(sheet.table)
-    by_title = {key.title: key.names for key in keys}
-    if {"FID", "IID"} <= by_title.keys():
-        keys.append(
-            _Key("FID_IID", [*map("_".join, zip(by_title["FID"], by_title["IID"], strict=True))])
-        )
+def _people(contents: Contents) -> tuple[list[str], list[str]] | None:
+    """Each row's family and its name within it, where a file has PLINK's two identifiers."""
+    table, found = contents.table, {vector[0].name: vector for vector in contents.annotations}
+    for name in {FAMILY, PERSON} & table.positions.keys():
+        found[name] = table.vector(table.positions[name])
+    if FAMILY in found and PERSON in found:
+        return cells_of(found[FAMILY]).tolist(), cells_of(found[PERSON]).tolist()
+    return None
+
+
+def _sheet_keys(sheet: Contents, identifiers: Collection[str]) -> list[_Key]:
+    keys = _column_keys(sheet.table, identifiers)
+    if people := _people(sheet):  # as PLINK names the samples of a VCF
+        keys.append(_Key("FID_IID", [*map("_".join, zip(*people, strict=True))]))
     # Most of a key's entries differ; a column of classes can share labels with the data by chance.
     return [key for key in keys if 2 * len(set(key.names)) > len(key.names)]
 
@@ -159,15 +186,59 @@ class _Match(NamedTuple):
         is_meant = self.key.title == self.sheet_key.title or not self.key.is_numbers
         return is_meant and self.is_of_most
 
-    def merit(self) -> tuple[bool, bool, int, bool]:
-        has_same_title = self.key.title == self.sheet_key.title
-        return self.is_of_most, self.is_convincing, self.n_matched, has_same_title
+    @property
+    def standing(self) -> tuple[bool, bool, int]:
+        """Among columns of numbers, any of which may match, only their titles can choose."""
+        title, rank = self.sheet_key.title, 0
+        if self.key.is_numbers and not self.sheet_key.counts_rows:
+            rank = sounds_like_identifier(title) + (title == PERSON or names_subjects(title))
+        return self.is_of_most, self.is_convincing, rank
+
+    def merit(self) -> tuple[tuple[bool, bool, int], int, bool]:
+        return self.standing, self.n_matched, self.key.title == self.sheet_key.title
+
+    def contradicts(self, other: "_Match") -> bool:
+        """Whether two columns of numbers, with equal claims, give a sample different rows."""
+        if self.key is not other.key or self.standing != other.standing or not self.key.is_numbers:
+            return False
+        is_matched = (self.rows != UNMATCHED) & (other.rows != UNMATCHED)
+        return self.is_of_most and bool((self.rows != other.rows)[is_matched].any())
+
+
+def _match_people(contents: Contents, sheet: Contents) -> _Match | None:
+    """Where both files have a family and a name within it, a person is the pair."""
+    ours, theirs = _people(contents), _people(sheet)
+    if not (ours and theirs):
+        return None
+    # The name alone will do if it is distinctive, or if one file knows no families: it then has 0
+    # for each, or the name again.
+    are_distinct = all(len(set(names)) == len(names) for _, names in (ours, theirs))
+    lacks_families = any(set(fids) == {"0"} or fids == iids for fids, iids in (ours, theirs))
+    if are_distinct and (lacks_families or not any(map(str.isdigit, a_few(ours[1])))):
+        return None
+    key, sheet_key = (
+        _Key(_PAIR, [*map(" ".join, zip(*each, strict=True))]) for each in (ours, theirs)
+    )
+    match = _Match(key, sheet_key, match_names(key.names, sheet_key.names, loosely=False))
+    if match.n_matched < _FEWEST_MATCHES:
+        raise InputError(
+            f"No FID and IID of the data ({listed(key.names, 2)}) are in the sheet "
+            f"({listed(sheet_key.names, 2)}); mend the sheet's FID, or delete that column."
+        )
+    return match
 
 
 def _best_match(keys: list[_Key], sheet_keys: list[_Key], files: tuple[str, str]) -> _Match:
     def best_of(pairs: list[tuple[_Key, _Key]], *, loosely: bool) -> _Match:
-        trials = (_Match(a, b, match_names(a.names, b.names, loosely=loosely)) for a, b in pairs)
-        return max(trials, key=_Match.merit)
+        trials = [_Match(a, b, match_names(a.names, b.names, loosely=loosely)) for a, b in pairs]
+        best = max(trials, key=_Match.merit)
+        if rival := next(filter(best.contradicts, trials), None):
+            raise InputError(
+                f"The samples of '{files[0]}' are numbers that fit both '{best.sheet_key.title}' "
+                f"and '{rival.sheet_key.title}' in '{files[1]}'; say which names them with "
+                "--as COL=id."
+            )
+        return best
 
     if pairs := [(a, b) for a in keys for b in sheet_keys if not (a.counts_rows and b.counts_rows)]:
         # Loose matching is slow, so it is tried on every pair only where exact matching fails.

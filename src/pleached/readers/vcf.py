@@ -30,6 +30,7 @@ class _Site(NamedTuple):
     reference: str
     alternate: str
     has_failed: bool
+    locus: tuple[str, str]
 
 
 def read(path: Path, options: TextOptions) -> Contents:
@@ -47,7 +48,7 @@ def read(path: Path, options: TextOptions) -> Contents:
         raise InputError(f"'{path.name}' holds no variants; check that it was saved in full.")
     names = distinct_names([site.name for site in sites])
     columns = tuple(
-        genotype_column(name, site.reference, site.alternate)
+        genotype_column(name, site.reference, site.alternate, site.locus)
         for name, site in zip(names, sites, strict=True)
     )
     genotypes = np.frombuffer(calls, np.int8).reshape(-1, len(samples)).T
@@ -76,7 +77,8 @@ def _blocks(lines: Lines) -> Iterator[tuple[list[_Site], list[bytes]]]:
         fields = lines.decoded(b"\t".join(fixed[:7]), lines.n_read).split("\t")
         chromosome, position, name, reference, alternate, _, verdict = fields
         name = name if name != "." else f"{chromosome}:{position}"
-        sites.append(_Site(lines.n_read, name, reference, alternate, verdict not in ("PASS", ".")))
+        has_failed, locus = verdict not in ("PASS", "."), (chromosome, position)
+        sites.append(_Site(lines.n_read, name, reference, alternate, has_failed, locus))
         cells.append(calls)
         n_bytes += len(calls)
         if n_bytes > _BLOCK_BYTES:

@@ -58,6 +58,7 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
         "classes": [str(label) for label in dataset.outcome.classes] or None,
         "covariates": [str(name) for name in dataset.covariates.names],
         "set_aside": dataset.set_aside,
+        "confounded": dataset.confounded,
         "notes": dataset.notes,
     }
 

@@ -10,7 +10,7 @@ from pleached.runtime.errors import listed
 _MOST_REASONS = 10
 _LEVELS_SHOWN = 4
 _LONGEST_LABEL = 32
-_HEADER = ("name", "type", "missing", "values")
+_HEADER = ("name", "type", "missing", "values", "read as")
 
 
 def describe_file(found: Document) -> list[str]:
@@ -34,6 +34,7 @@ def summarise(found: Document) -> list[Summary]:
     outcome = [found["outcome"]] if found["outcome"] else []
     summaries = [
         _columns("Features", found["columns"], (f"  and {n_more:,} more",) if n_more else ()),
+        _columns("Covariates", found["covariates"]),
         _columns("About the samples (not features, unless named by --keep)", found["annotations"]),
         _set_aside(found["set_aside"]),
         _columns("Outcome", outcome),
@@ -44,8 +45,21 @@ def summarise(found: Document) -> list[Summary]:
 
 
 def _columns(title: str, columns: list[dict[str, Any]], remarks: tuple[str, ...] = ()) -> Summary:
-    rows = tuple((c["name"], c["kind"], f"{c['missing']:,}", _values(c)) for c in columns)
-    return Summary(title, rows, remarks, _HEADER)
+    rows = [(c["name"], c["kind"], f"{c['missing']:,}", _values(c), _reading(c)) for c in columns]
+    width = len(_HEADER) - (not any(row[-1] for row in rows))
+    return Summary(title, tuple(row[:width] for row in rows), remarks, _HEADER[:width])
+
+
+def _reading(column: dict[str, Any]) -> str:
+    """What was done to the cells, beyond their type."""
+    codes = ", ".join(f"{code:g}" for code in column.get("missing_codes", ()))
+    parts = (
+        column.get("transform"),
+        column.get("unit") and f"in {column['unit']}",
+        column.get("allele") and f"copies of {column['allele']}",
+        codes and f"missing: {codes}",
+    )
+    return "; ".join(filter(None, parts))
 
 
 def _values(column: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from types import ModuleType
 
 from pleached.report.document import Document, to_json
 from pleached.report.page.chapter import Chapter, Figure
-from pleached.report.text import Summary, counted
+from pleached.report.text import Summary, confounding, counted
 from pleached.runtime.errors import first_few
 
 RESULTS = "results.json"
@@ -52,6 +52,8 @@ def describe_data(document: Document) -> list[str]:
 
 def summarise(document: Document) -> list[Summary]:
     summaries = [each for module in _present(document) for each in module.summarise(document)]
+    if warning := confounding(document["data"].get("confounded", ())):
+        summaries.insert(0, Summary("Class and batch are confounded", remarks=tuple(warning)))
     if sentences := _left_out(document):
         summaries.append(Summary("Left out", remarks=tuple(sentences)))
     return summaries

@@ -17,7 +17,7 @@ FEATURE_COLUMNS = (
     "stability_with_stand_ins",
     "stand_ins",
 )
-RULE_COLUMNS = ("class", "name", "role", "coding", "weight_in_units", "if_missing")
+RULE_COLUMNS = ("class", "name", "role", "coding", "weight_in_units", "if_missing", "low", "high")
 
 _MOST_ROWS = 20
 _MOST_STAND_INS = 3
@@ -122,4 +122,10 @@ def _rule(section: Section) -> str:
         for term in terms
     )
     first, second = section["classes"]
-    return f"Rule: {second} if {rule['intercept']:.5g}{addends} > 0, otherwise {first}."
+    limits = "".join(
+        f" {term['name']} counts as no less than {term['low']:.5g} and no more than "
+        f"{term['high']:.5g}, since a few of its values lay far from the rest."
+        for term in terms
+        if term.get("low") is not None
+    )
+    return f"Rule: {second} if {rule['intercept']:.5g}{addends} > 0, otherwise {first}.{limits}"

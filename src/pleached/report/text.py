@@ -1,7 +1,10 @@
 """Numbers and names as they are written for people."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import category
+
+from pleached.runtime.errors import listed
 
 # Invisible, but part of the spelling in Persian and in the scripts of India.
 _JOINERS = "\u200c\u200d"
@@ -54,6 +57,15 @@ def _number(value: float, digits: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def confounding(batches: Sequence[str]) -> list[str]:
+    """The sentence that must come before any finding, if batches hold one class each."""
+    sentence = (
+        f"Class and batch cannot be told apart: each level of {listed(batches, 3)} holds one class "
+        "only. They are confounded, so anything found here may be an effect of the batch."
+    )
+    return [sentence] if batches else []
 
 
 def as_bytes(text: str) -> bytes:

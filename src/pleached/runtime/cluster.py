@@ -49,7 +49,7 @@ def using_scheduler(address: str | None) -> Iterator[None]:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("A scheduler needs Dask; install it with 'pleached[dask]'.") from None
     # Dask logs a traceback for what is told here in one sentence.

@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 from uuid import uuid4
 
@@ -36,6 +37,15 @@ def cache_folders() -> list[Path]:
     return [_PACKAGE / "__pycache__" / "kernels", Path(user_cache_dir("pleached", False))]
 
 
+def writable_folder() -> Path | None:
+    for folder in cache_folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+            return folder
+    return None
+
+
 class KernelCache(NullCache):
     """What Numba asks of a function's cache. A kernel that cannot be kept is compiled each time."""
 
@@ -52,14 +62,11 @@ class KernelCache(NullCache):
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # it holds addresses of this process
-            return
-        name = self._file_name(signature, compiled.codegen)
-        content = serialize.dumps(compiled._reduce())
-        for folder in cache_folders():
-            with suppress(OSError):
-                _write_whole(folder / name, content)
-                return
+        # Dynamic globals are addresses within this process.
+        if not compiled.library.has_dynamic_globals and (folder := writable_folder()):
+            path = folder / self._file_name(signature, compiled.codegen)
+            with suppress(OSError):  # such as a full disk
+                _write_whole(path, serialize.dumps(compiled._reduce()))
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         key = repr((self._source, _TOOLS, codegen.magic_tuple(), signature))
@@ -68,7 +75,6 @@ class KernelCache(NullCache):
 
 def _write_whole(path: Path, content: bytes) -> None:
     """Other processes, as on a cluster, see all of the file or none."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_suffix(f".{uuid4().hex}")
     try:
         staged.write_bytes(content)

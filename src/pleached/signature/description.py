@@ -30,6 +30,8 @@ def describe_rules(
                 weight_in_units=float(in_units[term]),
                 if_missing=float(path.terms.centre[term]),
                 is_covariate=not path.is_feature[term],
+                low=_if_finite(path.terms.limits[0, term]),
+                high=_if_finite(path.terms.limits[1, term]),
             )
             for term in np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
         )
@@ -85,6 +87,10 @@ def leading_terms(path: RulePath, step: int) -> dict[int, tuple[int, int]]:
 def term_name(problem: Problem, path: RulePath, term: int) -> str:
     column, level = _column(problem, path, term), path.terms.level[term]
     return str(column.name) if level == AS_NUMBER else f"{column.name} = {column.levels[level]}"
+
+
+def _if_finite(limit: float) -> float | None:
+    return float(limit) if np.isfinite(limit) else None
 
 
 def _column(problem: Problem, path: RulePath, term: int) -> Column:

@@ -18,6 +18,7 @@ class Term:
         weight_in_units: The weight of the value as it stands in the data.
         if_missing: The value that a missing one takes.
         is_covariate: Whether the column is in the rule by request.
+        low, high: A value beyond one of these counts as it; `None` unless training had wild values.
     """
 
     name: Hashable
@@ -26,6 +27,8 @@ class Term:
     weight_in_units: float
     if_missing: float
     is_covariate: bool
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)

@@ -97,6 +97,4 @@ class Problem(Study):
 
 def take_terms(encoder: Encoder, terms: Codes) -> Encoder:
     """The encoder of some of the encoded columns."""
-    return Encoder(
-        encoder.source[terms], encoder.level[terms], encoder.centre[terms], encoder.scale[terms]
-    )
+    return Encoder(*(np.take(part, terms, axis=-1) for part in vars(encoder).values()))

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from pleached.dataset.labels import match_labels, spelled, translate
 from pleached.runtime.arrays import Array
 from pleached.runtime.errors import InputError, unknown_name
 
@@ -37,9 +38,20 @@ class Categories:
             return X
         frame = _as_frame(X).copy(deep=False)
         for column, dtype in self.columns.items():
-            codes = dtype.categories.get_indexer(frame.iloc[:, column])
-            frame.isetitem(column, np.where(codes < 0, np.nan, codes))
+            frame.isetitem(column, _codes(frame.iloc[:, column], dtype.categories))
         return frame
+
+
+def _codes(cells: pd.Series, known: pd.Index) -> Array:
+    """The text "1" and the number 1 are one label: which pandas gives depends on the other rows."""
+    rows, labels = pd.factorize(cells)
+    places = known.get_indexer(labels).astype(np.float64)
+    if len(others := np.flatnonzero(places < 0)):
+        found = match_labels(
+            [*map(spelled, labels[others].tolist())], [*map(spelled, known.tolist())]
+        )
+        places[others] = np.array(found, np.float64)
+    return translate(rows, places)
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

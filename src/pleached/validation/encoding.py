@@ -7,7 +7,7 @@ import numpy as np
 
 from pleached.dataset.table import Table
 from pleached.runtime.arrays import Codes, Floats
-from pleached.validation.encoding_kernels import encode, moments
+from pleached.validation.encoding_kernels import encode, moments, wild_limits
 
 AS_NUMBER = -1
 MOST_INDICATORS = 100
@@ -32,7 +32,8 @@ class Encoder:
 
     Raw is the value or code of feature `source[j]` where `level[j]` is `AS_NUMBER`, and otherwise
     1 if the feature has that level and 0 if not. A missing value takes the training mean, so it
-    is encoded as 0, and so is every value of a column that was constant in training.
+    is encoded as 0, and so is every value of a column that was constant in training. Where a few
+    wild values would make a number's spread, raw is held within limits.
 
     A nominal feature with more than two levels gets an indicator for each level seen in training,
     up to the `MOST_INDICATORS` commonest. Indicators are centred but keep a scale of 1: two rows
@@ -42,12 +43,14 @@ class Encoder:
     Attributes:
         source: For each encoded column, the feature that it comes from.
         level: The level that it indicates, or `AS_NUMBER`.
+        limits: (2, encoded columns) its least and greatest raw value; mostly infinite.
         centre: Its raw mean.
         scale: Its raw standard deviation; 1 for an indicator; infinite if it was constant.
     """
 
     source: Codes
     level: Codes
+    limits: Floats
     centre: Floats
     scale: Floats
 
@@ -65,13 +68,25 @@ class Encoder:
         if expanded:
             level[is_indicator] = np.concatenate(list(expanded.values()))
         centre, scale = moments(values, source, level)
+        firsts = widths.cumsum() - widths
+        limits = wild_limits(values, centre[firsts], np.where(n_levels, np.inf, scale[firsts]), 1.0)
+        if np.isfinite(limits).any():
+            centre, scale = moments(np.clip(values, *limits), source, level)
         scale[is_indicator & (scale > 0)] = 1.0
         scale[scale == 0] = np.inf
-        return cls(source, level, centre, scale)
+        return cls(source, level, limits.take(source, axis=1), centre, scale)
 
     def transform(self, values: Floats) -> Floats:
         """A (rows, encoded columns) matrix."""
-        return encode(values, self.source, self.level, self.centre, 1 / self.scale)
+        return encode(values, self.source, self.level, self.limits, self.centre, 1 / self.scale)
+
+
+def find_limits(values: Floats, wariness: float = 1.0) -> Floats:
+    """The limits that `Encoder` would give these columns of numbers; see `wild_limits`."""
+    width = values.shape[1]
+    return wild_limits(
+        values, *moments(values, np.arange(width), np.full(width, AS_NUMBER)), wariness
+    )
 
 
 def _common_levels(codes: Floats) -> Codes:

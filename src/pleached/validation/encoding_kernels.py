@@ -10,6 +10,10 @@ from pleached.runtime.jit import kernel, step
 _ROUNDING = 1e-13
 # Any normal number, multiplied or divided by the second if need be, lies between 2**±430.
 _HUGE, _RESCALING = 2.0**400, 2.0**600
+# Values this many standard deviations out are left out, again and again, while that halves the
+# variance. If the farthest is then wild, all are held within a limit that keeps them extreme.
+_SUSPECT, _WILD, _LIMIT = 3.0, 8.0, 5.0
+_MOST_ROUNDS = 5
 
 
 @step
@@ -60,13 +64,64 @@ def moments(values: Floats, source: Codes, level: Codes) -> tuple[Floats, Floats
 
 
 @kernel
-def encode(values: Floats, source: Codes, level: Codes, centre: Floats, factor: Floats) -> Floats:
-    """(raw − centre) · factor for each row, and 0 where a value is missing."""
+def wild_limits(values: Floats, mean: Floats, spread: Floats, wariness: float) -> Floats:
+    """(2, columns): the limits of each column whose spread is made by a few wild values.
+
+    The others' are infinite. With a `wariness` above 1, columns that come near that count too.
+    """
+    width = values.shape[1]
+    limits, count, outlying = np.empty((2, width)), np.zeros(width), np.zeros(width)
+    limits[0], limits[1], factor = -np.inf, np.inf, 1 / spread
+    for row in range(len(values)):
+        for column in range(width):
+            square = ((values[row, column] - mean[column]) * factor[column]) ** 2
+            count[column] += square == square
+            outlying[column] += square if square > _SUSPECT**2 else 0.0
+    for column in range(width):
+        if outlying[column] * wariness > 0.4 * count[column]:
+            centre, scale, farthest = _trimmed(
+                values[:, column], mean[column], spread[column], wariness
+            )
+            if scale < spread[column] and farthest * wariness > _WILD * scale:
+                limits[0, column] = centre - _LIMIT * scale
+                limits[1, column] = centre + _LIMIT * scale
+    return limits
+
+
+@step
+def _trimmed(
+    values: Floats, mean: float, spread: float, wariness: float
+) -> tuple[float, float, float]:
+    """The mean and spread without the outlying values, and the farthest value's distance."""
+    for _ in range(_MOST_ROUNDS):
+        count = centre = squares = 0.0
+        for value in values:
+            if abs(value - mean) <= _SUSPECT * spread:
+                count += 1
+                change = value - centre
+                centre += change / count
+                squares += (change / spread) * ((value - centre) / spread)
+        if not 0 < squares / count < 1 - 0.5 / wariness:
+            break
+        mean, spread = centre, spread * np.sqrt(squares / count)
+    farthest = 0.0
+    for value in values:
+        farthest = abs(value - mean) if abs(value - mean) > farthest else farthest
+    return mean, spread, farthest
+
+
+@kernel
+def encode(
+    values: Floats, source: Codes, level: Codes, limits: Floats, centre: Floats, factor: Floats
+) -> Floats:
+    """(raw − centre) · factor for each row, with raw within its limits; 0 if it is missing."""
     encoded = np.empty((len(values), len(source)))
     for place in range(len(values)):
         raw = encoded[place]
         _expand(values[place], source, level, raw)
         for column in range(len(source)):
-            value = (raw[column] - centre[column]) * factor[column]
+            value = limits[0, column] if raw[column] < limits[0, column] else raw[column]
+            value = limits[1, column] if value > limits[1, column] else value
+            value = (value - centre[column]) * factor[column]
             raw[column] = 0.0 if np.isnan(value) else value
     return encoded

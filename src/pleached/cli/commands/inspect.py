@@ -44,7 +44,7 @@ def _command_line(path: Path, data: DataOptions) -> str:
     """The command that analyses the file with these options, quoted for a shell."""
     words = ["pleached", "analyze", f"./{path}" if str(path).startswith("-") else str(path)]
     for name, value in asdict(data).items():
-        option = name.replace("_", "-")
+        option = "as" if name == "types" else name.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{option}" if value else f"--no-{option}")
         elif value is not None:

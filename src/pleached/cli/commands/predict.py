@@ -31,7 +31,6 @@ def command(
         samples = data.read_like(new, dataset)
         result = options.compare(dataset, run, progress)
         progress("Predicting")
-        table = samples.features.beside(samples.covariates)
-        return result.with_predictions(table, samples.names, samples.notes)
+        return result.with_predictions(samples.table, samples.names, samples.notes)
 
     analyse_file(train, data, run, predict, ["comparison", "predictions"], [new])

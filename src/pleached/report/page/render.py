@@ -11,7 +11,7 @@ from pleached.report.document import Document
 from pleached.report.page import provenance
 from pleached.report.page.chapter import Chapter
 from pleached.report.page.methods import methods
-from pleached.report.text import Summary, counted, printable
+from pleached.report.text import Summary, confounding, counted, printable
 
 
 def render_page(document: Document, chapters: Sequence[Chapter], left_out: Sequence[str]) -> str:
@@ -25,6 +25,7 @@ def render_page(document: Document, chapters: Sequence[Chapter], left_out: Seque
             versions=document["settings"]["versions"],
             chapters=chapters,
             left_out=left_out,
+            warnings=confounding(document["data"].get("confounded", ())),
             reading=provenance.reading(document),
             settings=provenance.settings(document),
             methods=[paragraph.text for paragraph in paragraphs],

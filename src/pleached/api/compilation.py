@@ -1,0 +1,79 @@
+"""Filling the kernel cache, by running everything once on small simulated tables.
+
+Numba compiles a kernel for each combination of argument types that it meets, so the tables have
+each kind of column and outcome, in the layouts and precisions that the readers give.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pleached.api.analysis import analyze
+from pleached.api.interactions import find_interactions
+from pleached.classifiers.sparse_svm.path import sparse_svc_path
+from pleached.dataset.cohort import simulate_cohort
+from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.table import Column, Kind, Table
+from pleached.runtime.progress import Progress
+from pleached.trees.boosting import ConservativeBoostingClassifier, ConservativeBoostingRegressor
+from pleached.trees.forest import ConservativeForestClassifier, ConservativeForestRegressor
+from pleached.trees.paths import path_statistic
+from pleached.trees.tree import ConservativeTreeClassifier, ConservativeTreeRegressor
+
+_ESTIMATORS = (
+    ConservativeTreeClassifier,
+    ConservativeTreeRegressor,
+    ConservativeForestClassifier,
+    ConservativeForestRegressor,
+    ConservativeBoostingClassifier,
+    ConservativeBoostingRegressor,
+)
+_N_ROWS, _N_NUMBERS, _N_LEVELS = 300, 8, 4
+
+
+def compile_kernels(progress: Progress) -> None:
+    jobs: list[Callable[[], Any]] = [partial(analyze, simulate_cohort())]
+    for dtype in (np.float64, np.float32):
+        for n_classes, order in ((0, "C"), (2, "F"), (3, "C")):
+            dataset = _mixed_table(n_classes, dtype, order)
+            jobs.append(partial(analyze, dataset))
+            jobs += [partial(_fit_estimators, dataset)] if n_classes == 2 else []
+    numeric = _mixed_table(0, np.float64, "F")
+    jobs.append(partial(find_interactions, numeric, method="paths", max_order=2))
+    jobs.append(partial(find_interactions, numeric, exposure=0))
+    for done, job in enumerate(jobs):
+        progress("Compiling", done, len(jobs))
+        job()
+
+
+def _mixed_table(n_classes: int, dtype: type, order: Any) -> Dataset:
+    """Numbers, a nominal column and genotypes, with gaps, a wild value and two interactions."""
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(_N_ROWS, _N_NUMBERS + 1))
+    numbers[:, -1] = rng.integers(_N_LEVELS, size=_N_ROWS)
+    calls = rng.integers(3, size=(_N_ROWS, _N_NUMBERS), dtype=np.int8)
+    y = numbers[:, 0] * (2 + 3 * numbers[:, 1]) + 3 * (calls[:, 0] + calls[:, 1] == 2)
+    y += numbers[:, -1] + rng.normal(size=_N_ROWS)
+    numbers[:5, 1], numbers[5, 2], calls[5:10, 1] = np.nan, 1e3, -1
+    columns = (
+        *map(Column, range(_N_NUMBERS)),
+        Column("site", Kind.NOMINAL, tuple(map(str, range(_N_LEVELS)))),
+        *(Column(f"rs{n}", Kind.GENOTYPE, ("0", "1", "2")) for n in range(_N_NUMBERS)),
+    )
+    table = Table(columns, np.asarray(numbers, dtype, order), np.asarray(calls, order=order))
+    if n_classes:
+        y = y.argsort().argsort() * n_classes // _N_ROWS
+    return Dataset(table, Outcome("y", y, tuple(range(n_classes))), Table.without_columns(_N_ROWS))
+
+
+def _fit_estimators(dataset: Dataset) -> None:
+    table, y = dataset.features, dataset.outcome.values
+    for order in ("C", "F"):
+        X = np.asarray(table.values(), table.numbers.dtype, order)
+        for estimator in _ESTIMATORS:
+            model = estimator().fit(X, y)
+            model.predict(X)
+            path_statistic(model)
+    sparse_svc_path(np.nan_to_num(X), y, [0.1, 1.0])

@@ -1,0 +1,251 @@
+"""How each column of a training table was read, and reading new rows in the same way.
+
+Nothing is guessed from the new rows: a cell's value depends on that cell and the schema alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from pleached.dataset import dates, sequences
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.genotypes import is_call
+from pleached.dataset.interpret import require_finite
+from pleached.dataset.labels import MISSING, as_nominal, folded, match_labels, translate
+from pleached.dataset.missing import BLANK, without_blanks, without_levels, without_values
+from pleached.dataset.missing_codes import is_telling
+from pleached.dataset.names import Names
+from pleached.dataset.numerals import NO_NUMBER, decimal_mark, read_number, split_unit
+from pleached.dataset.ranges import Ranges, both_ranges, check_scale, other_scale
+from pleached.dataset.sweeps import column_blocks
+from pleached.dataset.table import Column, Kind, Table, Vector
+from pleached.dataset.variants import allele_counts, find_variants
+from pleached.runtime.arrays import Floats
+from pleached.runtime.errors import InputError, listed
+
+_UNSEEN = "Values of {} that training never saw counted as missing."
+_UNREAD = "Values of {} that are no numbers counted as missing."
+_CODED = "In {}, a code such as -999 lay apart from training's values and counted as missing."
+_ROUNDED = "In {}, training saw only 0, 1 and 2, so other values counted as the nearest of those."
+_WITH_UNIT = "The unit after the values of {} was taken to be training's."
+# A few words may be slips; more, with no number among them, are another kind of column.
+_MOST_SLIPS = 3
+_SMALLEST_POSITIVE_CODE = 100
+_LARGEST_COUNT_OF_COPIES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """All that reading a table learned, without any of its rows.
+
+    Attributes:
+        columns: Each column's type, levels, alleles and notation.
+        ranges: Of the numeric columns, in their order.
+        missing: The values that the user calls missing.
+        counted: The columns that were raw counts, and were put on a log scale together.
+        decimal: The file's decimal mark, where it was known.
+    """
+
+    columns: tuple[Column, ...]
+    ranges: Ranges
+    missing: tuple[str, ...] = ()
+    counted: tuple[Hashable, ...] = ()
+    decimal: str | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        """Of the features, and then the covariates."""
+        tables = dataset.features, dataset.covariates
+        columns = tables[0].columns + tables[1].columns
+        return cls(columns, _ranges(*tables), dataset.missing, dataset.counted, dataset.decimal)
+
+    @classmethod
+    def of_table(cls, table: Table) -> Self:
+        return cls(table.columns, _ranges(table))
+
+    @property
+    def text_columns(self) -> set[str]:
+        """The names of the columns whose cells must stay text, even if they look like numbers."""
+        labelled = (c for c in self.columns if c.kind in (Kind.NOMINAL, Kind.ORDINAL))
+        return {str(_source(column)) for column in labelled}
+
+    def read(
+        self, raw: Table, where: str, decimal: str | None = None, *, check: bool = True
+    ) -> tuple[Table, list[str]]:
+        """New rows with this schema's columns, and notes.
+
+        Args:
+            raw: The new table as it was read, but with any counts on their log scale.
+            where: What to call it in messages.
+            decimal: Its own decimal mark, where it is known.
+            check: Whether to refuse values that are plainly on another scale.
+        """
+        chosen = without_values(raw.take_columns(self._places(raw, where)), self.missing, decimal)
+        reader, changes = _Reader(where, decimal, self.decimal), {}
+        bounds = zip(self.ranges.least.tolist(), self.ranges.greatest.tolist(), strict=True)
+        for index, (wanted, found) in enumerate(zip(self.columns, chosen.columns, strict=True)):
+            if not (wanted.kind is found.kind is Kind.GENOTYPE and wanted.levels == found.levels):
+                seen = next(bounds) if wanted.kind is Kind.NUMERIC else (0.0, 2.0)
+                changes[index] = [(wanted, reader.values(chosen.vector(index), wanted, seen))]
+        coded = chosen.replacing(changes)
+        table = Table(self.columns, coded.numbers.astype(np.float64, copy=False), coded.genotypes)
+        notes = [note.format(listed(names, 3)) for note, names in reader.remarks.items()]
+        if check:
+            if reader.beyond_genotypes:
+                raise other_scale(where, reader.beyond_genotypes)
+            names = [column.name for column in self.columns if column.kind is Kind.NUMERIC]
+            notes += check_scale(self.ranges, _ranges(table), names, where)
+        return table, notes
+
+    def _places(self, raw: Table, where: str) -> list[int]:
+        """Where each column, or the sequence that it is a letter of, stands in the new table."""
+        places = {str(name): index for index, name in enumerate(raw.names)}
+        sources = [str(_source(column)) for column in self.columns]
+        # A column that is wanted by its exact name stands in for no other.
+        wanted, names = set(sources), Names(places.copy())
+        for name in wanted.difference(places):
+            if (found := names.get(name)) is not None and found not in wanted:
+                places[name] = places[str(found)]
+        places |= {str(name): at for name, at in find_variants(self.columns, raw.columns).items()}
+        if absent := [name for name in dict.fromkeys(sources) if name not in places]:
+            raise InputError(
+                f"{where} lacks {len(absent):,} of the columns that the model was trained on "
+                f"({listed(absent, 4)}); add them, or leave them out of training with --drop."
+            )
+        return [places[name] for name in sources]
+
+
+def _source(column: Column) -> Hashable:
+    return column.origin[0] if column.origin else column.name
+
+
+def _ranges(*tables: Table) -> Ranges:
+    parts = [Ranges.of(np.empty((1, 0)))]
+    for table in tables:
+        numeric = np.flatnonzero([column.kind is Kind.NUMERIC for column in table.columns])
+        blocks = column_blocks(table.n_rows, len(numeric))
+        parts += [Ranges.of(table.values(numeric[block])) for block in blocks]
+    return Ranges(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass
+class _Reader:
+    """Reads the columns of one new table, and gathers which of them each note is about."""
+
+    where: str
+    decimal: str | None
+    training_decimal: str | None
+    remarks: dict[str, list[Hashable]] = field(default_factory=lambda: defaultdict(list))
+    beyond_genotypes: list[str] = field(default_factory=list)
+    _positions: dict[Hashable, list[Vector]] = field(default_factory=dict)
+
+    def values(self, vector: Vector, wanted: Column, seen: tuple[float, float]) -> Floats:
+        """`seen` is the range of training's values."""
+        if wanted.origin:
+            vector = self._position(vector, *wanted.origin)
+        if wanted.allele:
+            vector = without_blanks(vector) if vector[0].kind is Kind.NOMINAL else vector
+            values = allele_counts(vector, wanted)
+            self._remark(_UNSEEN, wanted, np.isnan(values) & ~np.isnan(vector[1]))
+            return values
+        if wanted.kind in (Kind.NOMINAL, Kind.ORDINAL):
+            return self._codes(as_nominal(vector), wanted)
+        values = self._without_codes(self._numbers(vector, wanted), wanted, seen)
+        if wanted.kind is Kind.NUMERIC or is_call(values).all():
+            return values
+        self.remarks[_ROUNDED].append(wanted.name)
+        if abs(np.nanmedian(values)) > _LARGEST_COUNT_OF_COPIES:
+            new = np.nanmin(values), np.nanmax(values)
+            self.beyond_genotypes.append(both_ranges(wanted.name, new, seen))
+        return np.clip(values, 0, 2).round()
+
+    def _remark(self, note: str, column: Column, applies: Sequence[bool] | np.ndarray) -> None:
+        if np.any(applies):
+            self.remarks[note].append(column.name)
+
+    def _codes(self, vector: Vector, wanted: Column) -> Floats:
+        found, codes = without_levels(vector, [False] * len(vector[0].levels))
+        blank = wanted.levels.index(BLANK) if BLANK in wanted.levels else np.nan
+        places = match_labels(found.levels, wanted.levels)
+        is_blank = [folded(label) in MISSING for label in found.levels]
+        self._remark(_UNSEEN, wanted, np.equal(places, None) & ~np.array(is_blank, bool))  # type: ignore[call-overload]
+        meanings = [
+            place if place is not None else blank if is_empty else np.nan
+            for place, is_empty in zip(places, is_blank, strict=True)
+        ]
+        return np.where(np.isnan(codes), blank, translate(codes, meanings))
+
+    def _numbers(self, vector: Vector, wanted: Column) -> Floats:
+        if vector[0].kind in (Kind.NOMINAL, Kind.ORDINAL):
+            vector = without_blanks(vector)
+            if wanted.notation.is_date and vector[0].levels:
+                vector = dates.as_days(vector)
+            else:
+                vector = vector[0], translate(vector[1], self._from_text(vector, wanted))
+        require_finite(vector)
+        return vector[1].astype(np.float64)
+
+    def _from_text(self, vector: Vector, wanted: Column) -> list[float]:
+        found, notation = vector[0], wanted.notation
+        parts = [split_unit(label) for label in found.levels]
+        labels, units = [label for label, _ in parts], {unit for _, unit in parts if unit}
+        if len({folded(unit) for unit in (*units, notation.unit) if unit}) > 1:
+            before = f"'{notation.unit}'" if notation.unit else "none"
+            raise InputError(
+                f"The column '{found.name}' of {self.where} has values in {listed(sorted(units))} "
+                f"where training's unit was {before}; convert them to training's."
+            )
+        self._remark(_WITH_UNIT, wanted, [bool(units) and not notation.unit])
+        usual = self.decimal or notation.decimal or self.training_decimal
+        bounds = dict(notation.bounds)
+        values = [
+            bounds.get(folded(label), _number(label, decimal_mark(found.name, [label], usual)))
+            for label in labels
+        ]
+        pairs = zip(labels, values, strict=True)
+        is_stray = [np.isnan(value) and folded(label) not in NO_NUMBER for label, value in pairs]
+        if all(is_stray) and np.count_nonzero(~np.isnan(vector[1])) > _MOST_SLIPS:
+            raise InputError(
+                f"The column '{found.name}' held numbers in training but now holds "
+                f"{listed(found.levels, 3)}; write it as it was then."
+            )
+        self._remark(_UNREAD, wanted, np.isnan(values))
+        return values
+
+    def _without_codes(self, values: Floats, wanted: Column, seen: tuple[float, float]) -> Floats:
+        """Training's codes, and any such as -999 that training's values cannot explain."""
+        if codes := wanted.notation.missing_codes:
+            values = np.where(np.isin(values, codes), np.nan, values)
+        low, high = seen
+        is_apart = (values < low - (high - low)) | ((values < 0) & (low >= 0))
+        is_apart |= values > max(2 * high - low, _SMALLEST_POSITIVE_CODE)
+        if is_apart.any() and (is_code := is_apart & is_telling(values)).any():
+            self.remarks[_CODED].append(wanted.name)
+            return np.where(is_code, np.nan, values)
+        return values
+
+    def _position(self, vector: Vector, name: Hashable, index: int) -> Vector:
+        if name not in self._positions:
+            vector = without_blanks(vector)
+            if not vector[0].levels:
+                return vector
+            if not sequences.is_aligned(vector[0]):
+                raise InputError(
+                    f"The column '{name}' of {self.where} does not hold sequences of one length; "
+                    "align them as the training sequences are."
+                )
+            self._positions[name] = sequences.by_position(vector)
+        if index >= len(self._positions[name]):
+            raise InputError(
+                f"The sequences in the column '{name}' of {self.where} are shorter than the "
+                "training sequences; align them alike."
+            )
+        return self._positions[name][index]
+
+
+def _number(label: str, decimal: str) -> float:
+    """A top code such as "90+" is its limit."""
+    return read_number(label.removesuffix("+"), decimal)

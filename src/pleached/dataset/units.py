@@ -1,0 +1,198 @@
+"""Finding from their values the columns that say which rows belong together.
+
+Such a column has many values, each on several rows, and those rows are alike: they all have one
+outcome, or they resemble each other both in the outcome and in the other features. A measurement
+can do that too, but then its neighbouring values are alike as well.
+"""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from math import log, sqrt
+
+import numpy as np
+
+from pleached.dataset.dataset import Outcome
+from pleached.dataset.sweeps import spread
+from pleached.dataset.table import Table, Vector
+from pleached.runtime.arrays import Codes, Floats
+
+# With fewer values than these a column may hold subtypes; or stages or doses; or any category.
+_FEWEST_NUMBERED_LABELS, _FEWEST_NUMBERS, _FEWEST_OF_ANY_KIND = 6, 10, 20
+_FEWEST_PER_CLASS = 3
+_LARGEST_UNIT = 0.4
+_CHANCE = 1e-4
+_STANDARD_ERRORS = 5
+# The median intraclass correlation of the features: where the outcome is one in each unit, and not.
+_SOMEWHAT_ALIKE, _VERY_ALIKE = 0.2, 0.5
+_FEWEST_FEATURES, _MOST_FEATURES = 3, 100
+_N_RUNS, _ROWS_PER_RUN = 64, 64
+_LARGER_THAN_AGES_AND_YEARS = 3_000
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A column that groups the rows.
+
+    Attributes:
+        is_identifier: False for a measurement that happens to be each unit's own.
+        gives_outcome: Whether all the rows of a unit have one outcome.
+    """
+
+    vector: Vector
+    is_identifier: bool
+    gives_outcome: bool
+
+
+def find_groupings(
+    candidates: list[Vector], features: Table, outcome: Outcome, exempt: Collection[Hashable] = ()
+) -> list[Grouping]:
+    rows = _some_rows(features.n_rows)
+    found = []
+    for vector in candidates:
+        if vector[0].name not in exempt and not (vector[0].origin or vector[0].allele):
+            known = rows[~np.isnan(vector[1][rows])]
+            levels = _Levels(vector, known, features, outcome)
+            if 2 * len(known) > len(rows) and (grouping := levels.grouping(len(candidates))):
+                found.append(grouping)
+    return found
+
+
+def _some_rows(n_rows: int) -> Codes:
+    """Runs from all over the table: they hold pairs of one unit's rows, however it is sorted."""
+    if n_rows <= _N_RUNS * _ROWS_PER_RUN:
+        return np.arange(n_rows)
+    return (spread(n_rows, _N_RUNS)[:, None] + np.arange(_ROWS_PER_RUN)).ravel()
+
+
+class _Levels:
+    """One column's distinct values, on some of the rows."""
+
+    def __init__(self, vector: Vector, rows: Codes, features: Table, outcome: Outcome) -> None:
+        self._vector, self._rows, self._features, self._outcome = vector, rows, features, outcome
+        self._is_text = bool(vector[0].levels)
+        self._values, self._firsts, self._codes, self._counts = np.unique(
+            vector[1][rows], return_index=True, return_inverse=True, return_counts=True
+        )
+        self._y = outcome.values[rows]
+
+    def grouping(self, n_tried: int) -> Grouping | None:
+        n_levels, n_rows = len(self._values), len(self._rows)
+        if (
+            n_levels < _FEWEST_NUMBERED_LABELS
+            or not 1 < self._counts.max() < _LARGEST_UNIT * n_rows
+        ):
+            return None
+        # A class with hardly any units is one treatment, say, and its rows are the replicates.
+        if self._outcome.classes and self._fewest_per_class < _FEWEST_PER_CLASS:
+            return None
+        if self._gives_outcome(n_tried):
+            if self._is_text:
+                is_numbered = all(any(map(str.isdigit, x)) for x in self._vector[0].levels)
+                is_unit = is_numbered or n_levels >= _FEWEST_OF_ANY_KIND
+            else:
+                is_unit = n_levels >= _FEWEST_NUMBERS and (
+                    self._is_rough(self._outcome_line)
+                    or (self._is_numbering and self._is_in_runs)
+                    or self._are_features_alike(_SOMEWHAT_ALIKE)
+                )
+            is_identifier = self._is_text or self._is_numbering
+            return Grouping(self._vector, is_identifier, True) if is_unit else None
+        is_unit = (
+            n_levels >= _FEWEST_OF_ANY_KIND
+            and (self._is_text or self._is_numbering)
+            and self._correlations(self._outcome_line)[0] > _STANDARD_ERRORS * self._standard_error
+            and self._are_features_alike(_VERY_ALIKE)
+        )
+        return Grouping(self._vector, True, False) if is_unit else None
+
+    def _gives_outcome(self, n_tried: int) -> bool:
+        """Whether most rows share their value with others that are no mere copies, and agree."""
+        own = self._y[self._firsts]
+        if not np.array_equal(own[self._codes], self._y):
+            return False
+        sizes = np.unique(self._y, return_counts=True)[1]
+        to_agree = float(np.sum((sizes / len(self._y)) ** 2))
+        n_agreements = len(self._y) - len(self._values)
+        if n_agreements * log(to_agree) > log(_CHANCE / n_tried):
+            return False
+        values, y = self._vector[1], self._outcome.values
+        _, firsts, codes = np.unique(values, return_index=True, return_inverse=True)
+        is_kept = (y[firsts][codes] == y) | np.isnan(values)
+        is_repeated = len(firsts) <= 0.75 * np.count_nonzero(~np.isnan(values))
+        are_copies = np.array_equal(self._others[self._firsts][self._codes], self._others)
+        return bool(is_kept.all() and is_repeated and not (are_copies and self._others.size))
+
+    @property
+    def _fewest_per_class(self) -> int:
+        n_levels = len(self._values)
+        pairs = np.unique(self._y * n_levels + self._codes)
+        return int(np.unique(pairs // n_levels, return_counts=True)[1].min())
+
+    @property
+    def _is_numbering(self) -> bool:
+        """Whether the values look handed out: one after another, in order, or as long serials."""
+        values = self._values
+        if (values != values.round()).any():
+            return False
+        return bool(
+            np.median(np.diff(values)) == 1
+            or (np.diff(self._firsts) > 0).all()
+            or values[0] > _LARGER_THAN_AGES_AND_YEARS
+        )
+
+    @property
+    def _is_in_runs(self) -> bool:
+        return np.count_nonzero(np.diff(self._codes)) == len(self._values) - 1
+
+    @cached_property
+    def _outcome_line(self) -> Floats:
+        y = self._y == np.bincount(self._y).argmax() if self._outcome.classes else self._y
+        return _standardised(y[:, None].astype(np.float64))
+
+    @cached_property
+    def _others(self) -> Floats:
+        """Some of the other features that are numbers."""
+        table, own = self._features, self._features.positions.get(self._vector[0].name)
+        columns = np.flatnonzero(~table.is_nominal & (np.arange(table.n_columns) != own))
+        some = table.take_columns(columns[spread(len(columns), _MOST_FEATURES)])
+        values = _standardised(some.take_rows(self._rows).values())
+        return values[:, values.any(axis=0)]
+
+    @property
+    def _standard_error(self) -> float:
+        """Of an intraclass correlation that is truly 0."""
+        n_levels, n_rows = len(self._values), len(self._rows)
+        return sqrt(2 * n_levels / (n_rows * (n_rows - n_levels)))
+
+    def _are_features_alike(self, least: float) -> bool:
+        if self._others.shape[1] < _FEWEST_FEATURES:
+            return False
+        least = max(least, 2 * self._standard_error)
+        is_alike = np.median(self._correlations(self._others)) >= least
+        return bool(is_alike) and (self._is_text or self._is_rough(self._others))
+
+    def _means(self, lines: Floats) -> Floats:
+        sums = np.zeros((len(self._values), lines.shape[1]))
+        np.add.at(sums, self._codes, lines)
+        return sums / self._counts[:, None]
+
+    def _correlations(self, lines: Floats) -> Floats:
+        """The intraclass correlation of each standardised column."""
+        within = np.square(lines - self._means(lines)[self._codes]).sum(axis=0)
+        return 1 - within / (len(lines) - len(self._values))
+
+    def _is_rough(self, lines: Floats) -> bool:
+        """Von Neumann's ratio is near 2 if neighbouring values are unrelated, and 0 on a trend."""
+        means = self._means(lines)
+        steps = np.square(np.diff(means, axis=0)).mean(axis=0)
+        return bool(np.median(steps - means.var(axis=0)) > 0)
+
+
+def _standardised(values: Floats) -> Floats:
+    """Columns with mean 0 and variance 1, or all 0; a missing value is 0."""
+    is_known = ~np.isnan(values)
+    values = np.nan_to_num(values / np.fmax(np.fmax.reduce(np.abs(values)), 1e-300))
+    values = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
+    spreads = values.std(axis=0)
+    return values / np.where(spreads > 1e-12, spreads, np.inf)
