@@ -7,9 +7,11 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils import estimator_checks
 
 from pleached import InputError, InteractionFeatures, find_interactions
+from pleached.interactions.regression import model
+from pleached.interactions.search import sweeps
 
 
 def cohort(seed, n_rows=1000):
@@ -84,8 +86,8 @@ def test_constraints_count_the_users_own_columns():
     result = find_interactions(given, y)
     assert result.constraints() == [[1, 2], [3, 4], [0], [5], [6]]
     assert result.constraints(names=True)[:2] == [["a", "b"], ["c", "d"]]
-    model = HistGradientBoostingRegressor(interaction_cst=result.constraints()).fit(given, y)
-    assert model.score(given, y) > 0.85
+    boosted = HistGradientBoostingRegressor(interaction_cst=result.constraints()).fit(given, y)
+    assert boosted.score(given, y) > 0.85
 
 
 def test_interaction_features_let_a_linear_model_fit_inside_a_pipeline():
@@ -106,7 +108,7 @@ def test_interaction_features_match_levels_by_their_labels():
 
 
 def test_interaction_features_follow_scikit_learn():
-    check_estimator(InteractionFeatures())
+    estimator_checks.check_estimator(InteractionFeatures())
 
 
 def test_paths_rank_without_an_error_rate():
@@ -133,3 +135,53 @@ def test_paths_rank_without_an_error_rate():
 def test_a_bad_option_gets_one_sentence(options, words):
     with pytest.raises(InputError, match=words):
         find_interactions(X, y, **options)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+def test_interaction_features_name_their_output_as_scikit_learn_does(check):
+    check("InteractionFeatures", InteractionFeatures())
+
+
+@pytest.mark.parametrize("labels", [[5, 4, 3, 2, 1, 0], [10, 20, 30, 40, 50, 60]])
+def test_integer_labels_are_names_and_no_positions(labels):
+    numbered = X.set_axis(labels, axis=1)
+    fitted = InteractionFeatures().fit(numbered, y)
+    assert list(fitted.get_feature_names_out()[-2:]) == ["x0 × x1", "x2 × x3"]
+    assert list(fitted.get_feature_names_out(list(X))[-2:]) == ["a × b", "c × d"]
+    assert fitted.transform(numbered) == pytest.approx(InteractionFeatures().fit_transform(X, y))
+    assert fitted.transform(X.to_numpy()) == pytest.approx(fitted.transform(numbered))
+    numbered.insert(0, 99, y)
+    result = find_interactions(numbered, 99)
+    assert result.constraints()[:2] == [[0, 1], [2, 3]]
+    assert result.constraints(names=True)[0] == [str(labels[0]), str(labels[1])]
+
+
+def test_interaction_features_turn_text_into_numbers():
+    site = np.resize(["west", "north", "south"], len(X))
+    frame = X.assign(site=site, key=[f"s{row}" for row in range(len(X))])
+    output = InteractionFeatures().set_output(transform="pandas").fit_transform(frame, y)
+    assert set(output.dtypes) == {np.dtype(float)}
+    assert output.site[:3].tolist() == [2, 0, 1]
+    assert (
+        make_pipeline(InteractionFeatures(), LinearRegression()).fit(frame, y).score(frame, y)
+        > 0.78
+    )
+
+
+def test_a_search_that_is_cut_short_says_so(monkeypatch):
+    monkeypatch.setattr(sweeps, "_MOST_SWEEPS", 1)
+    monkeypatch.setattr(model, "_MOST_STEPS", 1)
+    notes = " ".join(find_interactions(X, y > 0).searches[0].notes)
+    assert "limit of rounds" in notes
+    assert "did not converge" in notes

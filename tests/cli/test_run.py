@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pleached import InputError, find_interactions, read
 from pleached.cli.data_options import DataOptions
 
 
@@ -108,3 +109,24 @@ def test_jobs_holds_for_the_reading_too(analyze):
     arguments = ["analyze", "t.csv", "--target", "absent", "--jobs", "5"]
     run = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True)
     assert (run.returncode, run.stdout.strip()) == (2, b"5")
+
+
+def test_force_never_replaces_an_input(analyze, pleached_command, monkeypatch):
+    Path("t.csv").rename("interactions.tsv")
+    before = Path("interactions.tsv").read_bytes()
+    options = "--target", "y", "--out", ".", "--force"
+    with monkeypatch.context() as patch:
+        patch.setattr(DataOptions, "read", lambda *_: pytest.fail("the work was started"))
+        assert pleached_command("interactions", "interactions.tsv", *options).code == 2
+    assert Path("interactions.tsv").read_bytes() == before
+
+
+def test_an_earlier_runs_table_stays_if_it_is_this_runs_input(analyze, pleached_command):
+    analyze("--out", "out")
+    Path("t.csv").replace("out/interactions.tsv")
+    run = pleached_command(
+        "analyze", "out/interactions.tsv", "--target", "y", "--out", "out", "--force"
+    )
+    assert (run.code, "would be overwritten" in run.err) == (2, True)
+    with pytest.raises(InputError, match="would be overwritten"):
+        find_interactions(read("out/interactions.tsv", "y")).save("out", force=True)

@@ -1,6 +1,7 @@
 """Whatever the table, a search ends in a result that can be stored, or in one clear sentence."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -65,3 +66,13 @@ def test_an_odd_table_gives_a_result_or_a_sentence(seed, tmp_path):
     assert (tested.confirmed == (tested.q_value <= 0.05)).all()
     assert tested.effect.between(0, 1).all()
     assert all(np.isfinite(group.estimate.value) for group in result.findings)
+
+
+def test_most_odd_tables_give_a_result():
+    def is_answered(seed):
+        X, y, options = odd_table(np.random.default_rng(seed))
+        with suppress(InputError):
+            return find_interactions(X, y, **options) is not None
+        return False
+
+    assert sum(map(is_answered, range(60))) >= 36

@@ -1,18 +1,34 @@
 """Quick, seeded versions of the calibration and power benchmarks."""
 
+from functools import cache
+
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from benchmarks.suites import calibration, power
 from benchmarks.tables.nulls import NULLS
 
 SLOW = ("real features", "200-level", "saturating", "3,000 features")
+KINDS = [kind for kind in NULLS if not any(part in kind for part in SLOW)]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in NULLS if not any(s in kind for s in SLOW)])
+@cache
+def count_false_runs(kind):
+    return sum(calibration.one_run(kind, seed)[0] > 0 for seed in range(5))
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_hard_table_without_interactions_rarely_gives_a_group(kind):
     # Three or more of five has a chance of 0.1% at a true rate of 5%; a broken guard gives five.
-    assert sum(calibration.one_run(kind, seed)[0] > 0 for seed in range(5)) <= 2
+    assert count_false_runs(kind) <= 2
+
+
+def test_the_rate_holds_over_all_the_hard_tables():
+    n_runs = 5 * len(KINDS)
+    most = binom.ppf(0.98, n_runs, 0.05)
+    assert binom.cdf(most, n_runs, 0.2) < 0.02, "a true rate of 20% must fail"
+    assert sum(map(count_false_runs, KINDS)) <= most
 
 
 def test_the_misfit_of_a_true_pair_does_not_pass_for_a_larger_group():

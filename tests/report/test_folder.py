@@ -1,10 +1,11 @@
+import errno
 from pathlib import Path
 
 import pytest
 
-from pleached import InputError
+from pleached import InputError, ResourceError
 from pleached.report.folder import check_folder, next_free_folder, write_folder
-from pleached.report.sections import files
+from pleached.report.sections import file_names, files
 
 CONTENTS = {"a.tsv": "α\n", "figures/b.svg": "<svg/>"}
 
@@ -84,3 +85,34 @@ def test_an_interruption_leaves_no_trace(folder, monkeypatch, stored):
     assert [path.name for path in Path().iterdir()] == ["old"]
     assert not list(Path().rglob(".*"))
     assert everything_in("old") == earlier
+
+
+@pytest.mark.parametrize("name", ["report.html", "results.json", "figures/roc.svg", "rule.tsv"])
+def test_force_replaces_nothing_of_the_users(stored, name):
+    write_folder(Path("out"), {name: "mine"}, force=False)
+    with pytest.raises(InputError, match=f"{name}' would be overwritten"):
+        write_folder(Path("out"), files(stored("classes")), force=True)
+    assert everything_in("out") == {name: "mine"}
+
+
+@pytest.mark.parametrize("example", ["classes", "doses", "predictions"])
+def test_a_runs_files_are_known_before_it_starts(stored, example):
+    document = stored(example)
+    sections = {"interactions", "comparison", "predictions", "signature"} & document.keys()
+    assert {name for name in files(document) if "/" not in name} <= set(file_names(sections))
+
+
+def test_what_a_killed_run_left_does_not_block_the_next():
+    Path("out/.pleached-abc/output").mkdir(parents=True)
+    write_folder(Path("out"), CONTENTS, force=False)
+    assert everything_in("out") == CONTENTS
+
+
+def test_a_full_disk_is_told_with_the_folder(monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", full)
+    with pytest.raises(ResourceError, match=r"written to 'somewhere' \(No space left"):
+        write_folder(Path("somewhere"), CONTENTS, force=False)
+    assert not list(Path().iterdir())

@@ -40,6 +40,8 @@ def compile_kernels(progress: Progress) -> None:
             dataset = _mixed_table(n_classes, dtype, order)
             jobs.append(partial(analyze, dataset))
             jobs += [partial(_fit_estimators, dataset)] if n_classes == 2 else []
+    dataset = _mixed_table(2, np.float64, "F")
+    jobs.append(partial(analyze, dataset.features.genotypes, dataset.outcome.values))
     numeric = _mixed_table(0, np.float64, "F")
     jobs.append(partial(find_interactions, numeric, method="paths", max_order=2))
     jobs.append(partial(find_interactions, numeric, exposure=0))
@@ -70,10 +72,10 @@ def _mixed_table(n_classes: int, dtype: type, order: Any) -> Dataset:
 
 def _fit_estimators(dataset: Dataset) -> None:
     table, y = dataset.features, dataset.outcome.values
-    for order in ("C", "F"):
-        X = np.asarray(table.values(), table.numbers.dtype, order)
+    by_column = table.values(dtype=table.numbers.dtype)
+    for X, nominal in ((by_column, np.flatnonzero(table.is_nominal)), (by_column.copy(), None)):
         for estimator in _ESTIMATORS:
-            model = estimator().fit(X, y)
+            model = estimator(categorical_features=nominal).fit(X, y)
             model.predict(X)
             path_statistic(model)
     sparse_svc_path(np.nan_to_num(X), y, [0.1, 1.0])

@@ -77,7 +77,7 @@ class InteractionFeatures(TransformerMixin, BaseEstimator):
         # scikit-learn matches columns by position, once it has checked any names that are text.
         table = raw_table(X)[0]
         named = zip(table.columns, distinct_names(self._labels), strict=True)
-        table = replace(table, columns=tuple(replace(column, name=name) for column, name in named))
+        table = replace(table, columns=tuple(column._replace(name=name) for column, name in named))
         added = np.empty((table.n_rows, len(self._surfaces)))
         if self._surfaces:
             members = as_table_like(table, self._members, check=False)

@@ -88,7 +88,7 @@ def raw_vector(data: Any, what: str) -> Vector:
     if table.n_columns != 1:
         raise InputError(f"{what} must be one column, but it has {table.n_columns:,}.")
     column, values = table.vector(0)
-    return replace(column, name=column.name if isinstance(column.name, str) else what), values
+    return column._replace(name=column.name if isinstance(column.name, str) else what), values
 
 
 def raw_outcome(y: Any) -> tuple[Vector, dict[str, Any]]:
@@ -98,7 +98,7 @@ def raw_outcome(y: Any) -> tuple[Vector, dict[str, Any]]:
     if (categories := getattr(dtype, "categories", None)) is not None:
         return (column, values), {spelled(label): label for label in categories.tolist()}
     if getattr(dtype, "kind", "") == "b":
-        truths = replace(column, kind=Kind.NOMINAL, levels=column.levels or ("False", "True"))
+        truths = column._replace(kind=Kind.NOMINAL, levels=column.levels or ("False", "True"))
         return (truths, values), {"False": False, "True": True}
     is_few = len(column.levels) <= _MOST_CLASSES_IN_WORDS
     return (column, values), {label: label for label in column.levels if is_few}

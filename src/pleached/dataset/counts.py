@@ -115,8 +115,8 @@ def _holds_counts(block: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:
 def _are_spread_like_counts(table: Table, indices: NDArray[np.intp]) -> bool:
     if np.count_nonzero(~table.is_genotype[indices]) < _FEWEST_FEATURES:
         return False
-    some = table.take_columns(indices[spread(len(indices), _COLUMNS_EXAMINED)])
-    values = np.nan_to_num(some.take_rows(spread(table.n_rows, _ROWS_EXAMINED)).values())
+    some = table.some_rows(_ROWS_EXAMINED)
+    values = np.nan_to_num(some.values(indices[spread(len(indices), _COLUMNS_EXAMINED)]))
     greatest = values.max(axis=0)
     are_pixels = np.sort(greatest)[-2:].tolist() == [_BRIGHTEST_PIXEL] * 2
     if are_pixels or np.mean(greatest > 2) < _FEWEST_BEYOND_CALLS:

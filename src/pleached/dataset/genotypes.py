@@ -29,7 +29,7 @@ _PANEL = 5
 
 
 def genotype_column(
-    name: Hashable, other: str | None, counted: str, locus: tuple[str, str] | None = None
+    name: Hashable, other: str | None, counted: str, locus: str | None = None
 ) -> Column:
     """A column that counts one allele. The other may not be known."""
     return Column(name, Kind.GENOTYPE, _levels(other, counted), counted, other, locus)

@@ -49,8 +49,8 @@ def names_subjects(name: Hashable) -> bool:
 
 
 def sounds_like_identifier(name: Hashable) -> bool:
-    words = words_of(name)
-    if not words:
+    is_one_of_a_series = str(name)[-1:].isdigit() and str(name)[:7].lower() != "unnamed"
+    if is_one_of_a_series or not (words := words_of(name)):
         return False
     return words[0] == "unnamed" or words[-1] in _ID_WORDS or "".join(words) in _WHOLE_NAMES
 

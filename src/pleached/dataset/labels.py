@@ -25,6 +25,8 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
 def trimmed(label: str) -> str:
     """A label without the differences that cannot be seen."""
+    if label.isalnum() and label.isascii():
+        return label
     if not label.isascii():
         label = unicodedata.normalize("NFC", label.translate(_INVISIBLE))
     return " ".join(label.rstrip("\0").split())

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pleached.dataset.genotypes import COUNTS
 from pleached.dataset.labels import MISSING, folded, level_counts, translate
@@ -17,6 +17,7 @@ BLANK = "(blank)"
 
 # Among declared categories, every other spelling of "missing" is a category.
 _NEVER_LABELS = frozenset({"", "?", "nan"})
+_BRACKET = re.compile(r"[\[<]")
 _IN_BRACKETS = re.compile(r"\[[^\W\d][^\d\]]+\]|<[^\W\d][^\d>]+>")
 _NO_ANSWER = re.compile(
     r"\W*(unknown|unk|missing|no data|not[ _]?(available|applicable|reported|evaluated|evaluable"
@@ -29,10 +30,12 @@ _TWO_CAPITALS = re.compile(r"[A-Z]{2}")
 def without_blanks(vector: Vector, *, declared: bool = False) -> Vector:
     """A column of labels without the levels that mean "missing" or that no row has."""
     blanks = _NEVER_LABELS if declared else MISSING
-    return without_levels(vector, [label.strip().lower() in blanks for label in vector[0].levels])
+    spellings = map(str.lower, map(str.strip, vector[0].levels))
+    return without_levels(vector, np.fromiter(map(blanks.__contains__, spellings), bool))
 
 
-def without_levels(vector: Vector, is_dropped: Sequence[bool]) -> Vector:
+def without_levels(vector: Vector, is_dropped: ArrayLike = False) -> Vector:
+    """Labels without the levels that are marked, or that no row has."""
     column, codes = vector
     is_kept = (level_counts(vector) > 0) & ~np.array(is_dropped, bool)
     if is_kept.all():
@@ -56,7 +59,9 @@ def without_placeholders(vector: Vector, *, is_outcome: bool = False) -> tuple[V
     "Unknown" does no harm as a feature's level, but it is no class of an outcome.
     """
     column = vector[0]
-    if len(column.levels) > _MOST_WORDED_LEVELS:
+    if len(column.levels) > _MOST_WORDED_LEVELS or not (
+        is_outcome or _BRACKET.search("".join(column.levels))
+    ):
         return vector, []
     labels = list(map(folded, column.levels))
     is_dropped = [bool(_IN_BRACKETS.fullmatch(label)) for label in labels]
@@ -88,7 +93,8 @@ def without_values(table: Table, missing: Collection[str], decimal: str | None) 
     if not missing:
         return table
     words = set(map(folded, missing))
-    codes = {read_number(word, ".") for word in words} | {read_number(w, ",") for w in words}
+    numbers = (read_number(word, "," if "," in word else ".") for word in words)
+    codes = {number for number in numbers if not np.isnan(number)}
     is_measured = np.array([c.levels in ((), COUNTS) for c in table.columns], bool)
     matrices = [
         np.where(np.isin(matrix, list(codes)) & is_measured[places], blank, matrix)
@@ -101,7 +107,7 @@ def without_values(table: Table, missing: Collection[str], decimal: str | None) 
         is_dropped = [folded(x) in words or read_number(x, decimal or ".") in codes for x in levels]
         if any(is_dropped):
             vector = without_levels(table.vector(index), is_dropped)
-            empty = replace(vector[0], kind=Kind.NUMERIC), vector[1]
+            empty = vector[0]._replace(kind=Kind.NUMERIC), vector[1]
             changes[index] = [
                 (plain_numbers(vector, decimal) or vector) if vector[0].levels else empty
             ]

@@ -37,6 +37,7 @@ _MANY_VALUES = 20
 _STEPS_TO_A_FLOOR = 4
 # A smaller code must repeat, or lie a whole range away.
 _SURE_ALONE = 999
+_SMALLEST_AMONG_DOSES = 96
 _WIDE, _SELDOM = 100, 0.01
 _ROWS_PROBED = 32
 _LARGEST_EXACT = 2.0**53
@@ -46,7 +47,7 @@ class _Gap(NamedTuple):
     """Some values at one end of a column, and the log chance that measurements would lie so."""
 
     codes: tuple[float, ...]
-    in_ranges: float
+    is_glaring: bool
     log_chance: float
 
 
@@ -86,7 +87,8 @@ def find_codes(
         return bool(np.mean((least < gap.codes[-1]) & (gap.codes[-1] < greatest)) > _SELDOM)
 
     def is_sure(gap: _Gap) -> bool:
-        return gap.log_chance < bar and (gap.in_ranges >= _NEAR or not is_ordinary(gap))
+        is_odd = len(least) < _WIDE or (gap.codes[-1] <= -_SURE_ALONE and not is_ordinary(gap))
+        return gap.log_chance < bar and (gap.is_glaring or is_odd)
 
     sure = {code for each in gaps.values() for gap in filter(is_sure, each) for code in gap.codes}
     found = {
@@ -103,7 +105,7 @@ def find_codes(
 
 def without_codes(vector: Vector, codes: tuple[float, ...]) -> Vector:
     column, values = vector
-    column = replace(column, notation=replace(column.notation, missing_codes=codes))
+    column = column._replace(notation=replace(column.notation, missing_codes=codes))
     return column, np.where(np.isin(values, codes), np.nan, values)
 
 
@@ -138,6 +140,8 @@ def _gap(distinct: Floats, counts: NDArray[np.intp], n_codes: int) -> _Gap | Non
     is_only_negative = codes.max() < 0 <= rest.min()
     is_scale = bool((steps == 1).all()) or len(rest) >= _MANY_VALUES
     is_spelled = is_telling(codes)
+    if not is_scale:  # a design has doses such as 9 and 33
+        is_spelled &= (codes < 0) | (codes >= _SMALLEST_AMONG_DOSES)
     if is_only_negative and is_scale and gap >= _STEPS_TO_A_FLOOR * steps[0]:
         is_spelled |= np.isin(codes, _SMALL_NEGATIVES)
     if is_spelled.all():
@@ -155,7 +159,8 @@ def _gap(distinct: Floats, counts: NDArray[np.intp], n_codes: int) -> _Gap | Non
     log_chance = n_coded * log(to_pass) if to_pass else -inf
     log_chance += n_landings * log(to_land) - is_only_negative * log(n_others)
     is_doubtful = n_coded == 1 and abs(codes[0]) < _SURE_ALONE and gap < span
-    return _Gap(tuple(codes.tolist()), gap / span, 0.0 if is_doubtful else log_chance)
+    is_glaring = n_coded > 2 and gap >= span
+    return _Gap(tuple(codes.tolist()), is_glaring, 0.0 if is_doubtful else log_chance)
 
 
 def _continues(codes: Floats, rest: Floats, is_scale: bool) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from pleached.dataset.sweeps import spread
+from pleached.dataset.sweeps import column_blocks, spread
 from pleached.dataset.table import Table
 from pleached.runtime.arrays import Codes, Floats
 
@@ -22,7 +22,7 @@ _TALLY = re.compile(
 )
 _TALLY_STARTS = ("_", "*", "n", "N", "u", "U", "m", "M", "a", "A", "t", "T")
 _NUMBERED = re.compile(r"[A-Za-z_]+(?=\d)")
-_NAMES_EXAMINED, _COLUMNS_FOR_DEPTH = 200, 5_000
+_NAMES_EXAMINED, _ROWS_EXAMINED = 200, 250
 _USUAL = 0.9
 # Facts about the samples are put before or after the genes.
 _EDGE = 16
@@ -43,30 +43,30 @@ def find_non_genes(
     odd = _odd_names(edges, names)
     suspects = [*edges, *(name for name in kept if table.positions.get(name) in indices)]
     suspects = [name for name in dict.fromkeys(suspects) if name not in tallies]
-    values = np.nan_to_num(table.values([table.positions[name] for name in suspects]))
-    rest = np.setdiff1d(indices, [table.positions[name] for name in (*suspects, *tallies)])
-    if not len(rest):
-        return tallies, []
-    some = rest[spread(len(rest), _COLUMNS_FOR_DEPTH)]
-    depths = np.nansum(table.values(some), axis=1)
+    places = [table.positions[name] for name in suspects]
+    rest = np.setdiff1d(indices, [*places, *(table.positions[name] for name in tallies)])
+    some = table.some_rows(_ROWS_EXAMINED)
+    values, depths = np.nan_to_num(some.values(places)), _row_sums(some, rest)
     others = []
     for name, counts in zip(suspects, values.T, strict=True):
         slope, error = _elasticity(counts, depths)
         doubt = _STANDARD_ERRORS * error
         is_unrelated = abs(slope) < doubt and (name in odd or slope < min(1 - doubt, 1 / 2))
-        if counts.sum() >= depths.sum() > 0 and _is_total(table, indices, counts):
+        if depths.any() and (counts >= depths).all():  # a total
             tallies.append(name)
         elif is_unrelated and counts.any():
             others.append(name)
     return tallies, others
 
 
-def _is_total(table: Table, indices: Codes, counts: Floats) -> bool:
-    """Whether a column is, in every sample, at least all the others together."""
-    rows = spread(table.n_rows, _EDGE)
-    return bool(
-        (2 * counts[rows] >= np.nansum(table.take_rows(rows).values(indices), axis=1)).all()
-    )
+def _row_sums(table: Table, indices: Codes) -> Floats:
+    """Over these columns, with a missing value as 0."""
+    sums = np.zeros(table.n_rows)
+    for matrix, places in table.matrices():
+        is_counted = np.isin(places, indices)
+        for block in column_blocks(*matrix.shape):
+            sums += np.fmax(matrix[:, block], 0) @ is_counted[block].astype(np.float32)
+    return sums
 
 
 def _odd_names(some: Sequence[Hashable], names: Sequence[Hashable]) -> list[Hashable]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -128,7 +127,7 @@ def declared_numbers(vector: Vector, decimal: str | None) -> tuple[Vector, list[
     """A column that the user says holds numbers."""
     column, values = vector
     if column.kind is Kind.GENOTYPE or not column.levels:
-        return (replace(column, kind=Kind.NUMERIC, levels=()), values), []
+        return (column._replace(kind=Kind.NUMERIC, levels=()), values), []
     numbers = as_numbers(vector, decimal, force=True)
     if numbers is None or np.isnan(numbers[0][1]).all():
         raise InputError(

@@ -139,7 +139,7 @@ class _Arguments:
         self.categories |= categories
         unnamed = "by" if what == "by" and table.n_columns == 1 else what.removesuffix("s") + " {}"
         return [
-            (c if isinstance(c.name, str) else replace(c, name=unnamed.format(c.name)), values)
+            (c if isinstance(c.name, str) else c._replace(name=unnamed.format(c.name)), values)
             for c, values in without_values(table, self.missing, None).vectors()
         ]
 

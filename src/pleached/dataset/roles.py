@@ -81,7 +81,7 @@ def assemble(
     )
     repeating = on_rows(interpreter.repeating)
     about = [*annotations.vectors(), *aside.repeating]
-    candidates = [*map(features.vector, descriptive_columns(features)), *about]
+    candidates = [*map(features.view, descriptive_columns(features)), *about]
     others = [*repeating, *covariates.vectors(), *on_rows(interpreter.dated), *aside.dated]
     batches = confounded_batches([*candidates, *others], outcome)
     repeating += [v for v in aside.repeating if _rank(v, interpreter) < _OTHER_IDENTIFIER]

@@ -167,7 +167,7 @@ class _Reader:
             self.remarks[note].append(column.name)
 
     def _codes(self, vector: Vector, wanted: Column) -> Floats:
-        found, codes = without_levels(vector, [False] * len(vector[0].levels))
+        found, codes = without_levels(vector)
         blank = wanted.levels.index(BLANK) if BLANK in wanted.levels else np.nan
         places = match_labels(found.levels, wanted.levels)
         is_blank = [folded(label) in MISSING for label in found.levels]

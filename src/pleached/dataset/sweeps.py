@@ -50,10 +50,13 @@ def blocks_of(
     """`matrix[rows, columns]`, a run of columns at a time."""
     n_rows = len(matrix) if isinstance(rows, slice) else len(rows)
     for block in column_blocks(n_rows, len(columns)):
+        chosen = columns[block]
         if isinstance(rows, slice):
-            yield take_slots(matrix, columns[block])
+            yield take_slots(matrix, chosen)
+        elif chosen[-1] - chosen[0] == len(chosen) - 1 and (np.diff(chosen) == 1).all():
+            yield matrix[rows, chosen[0] : chosen[-1] + 1]
         else:
-            yield matrix[rows[:, None], columns[block]]
+            yield matrix[rows[:, None], chosen]
 
 
 def columns_where(

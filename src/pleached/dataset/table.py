@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -41,14 +41,13 @@ class Notation:
     bounds: tuple[tuple[str, float], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(NamedTuple):
     """A column's name and type.
 
     Every kind but `NUMERIC` is stored as codes 0, 1, …, and `levels[code]` is the user's label.
     A genotype's code is a count of one allele, so its levels read like ("AA", "AG", "GG") or
     ("0", "1", "2"), and `allele` is the one counted, where it is known. A dosage is a number with
-    an `allele`. `locus` is a variant's chromosome and position. A column that is one letter of a
+    an `allele`. `locus` is a variant's "chromosome:position". A column that is one letter of a
     sequence has the sequence column's name and the letter's index as its `origin`.
     """
 
@@ -57,7 +56,7 @@ class Column:
     levels: tuple[str, ...] = ()
     allele: str | None = None
     other_allele: str | None = None
-    locus: tuple[str, str] | None = None
+    locus: str | None = None
     origin: tuple[Hashable, int] | None = None
     notation: Notation = Notation()
 
@@ -157,6 +156,12 @@ class Table:
     def vector(self, index: int) -> Vector:
         return self.columns[index], self.column(index)
 
+    def view(self, index: int) -> Vector:
+        """`vector`, without a copy where that can be. Do not write to it."""
+        if self.is_genotype[index]:
+            return self.vector(index)
+        return self.columns[index], self.numbers[:, self.slots[index]]
+
     def vectors(self) -> list[Vector]:
         return [self.vector(index) for index in range(self.n_columns)]
 
@@ -177,6 +182,11 @@ class Table:
     def take_rows(self, rows: ArrayLike) -> Self:
         chosen = np.asarray(rows)
         return type(self)(self.columns, self.numbers[chosen], self.genotypes[chosen])
+
+    def some_rows(self, most: int) -> Self:
+        """A view of at most so many rows, evenly spaced."""
+        step = -(-self.n_rows // most)
+        return type(self)(self.columns, self.numbers[::step], self.genotypes[::step])
 
     def take_columns(self, indices: ArrayLike) -> Self:
         chosen = np.asarray(indices, np.intp)

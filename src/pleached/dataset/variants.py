@@ -39,9 +39,8 @@ def _keys(column: Column) -> list[Hashable]:
         return []
     alleles = frozenset(_split(column.allele) | _split(column.other_allele))
     keys: list[Hashable] = [(_COPY_NUMBER.sub("", str(column.name)), alleles)]
-    if column.locus and _UNKNOWN.isdisjoint(column.locus):
-        chromosome, position = column.locus
-        keys.append((chromosome.upper().removeprefix("CHR"), position, alleles))
+    if column.locus and _UNKNOWN.isdisjoint(column.locus.split(":")):
+        keys.append((column.locus.lower().removeprefix("chr"), alleles))
     return keys
 
 

@@ -124,4 +124,8 @@ def _notes(state: Confirmation) -> list[str]:
         )
     if state.is_full:
         notes.append("The search stopped when the model was as large as these rows can support.")
+    if state.is_cut_short:
+        notes.append("The search stopped at its limit of rounds, and more groups may exist.")
+    if not model.has_converged:
+        notes.append("The final model did not converge, so its tests and estimates are rough.")
     return notes

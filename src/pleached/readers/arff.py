@@ -119,7 +119,8 @@ def _tokens(line: str) -> list[str]:
 def _dense_row(line: str) -> list[str]:
     if "'" in line or '"' in line:
         return list(map(_unquoted, _cells(line)))
-    return list(map(str.strip, line.split(",")))
+    cells = line.split(",")
+    return list(map(str.strip, cells)) if " " in line or "\t" in line else cells
 
 
 def _sparse_row(line: str, defaults: list[str]) -> list[str]:

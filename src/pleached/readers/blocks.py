@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.labels import MISSING, numbered
+from pleached.dataset.labels import MISSING, numbered, spelled
 from pleached.dataset.numerals import NAME_IN_DIGITS
 
 _NAME_IN_DIGITS = re.compile(rf"\0{NAME_IN_DIGITS}")
@@ -55,21 +55,24 @@ class Block:
     labels: list[str]
 
 
-def parse_cells(rows: Sequence[Sequence[str]], syntax: Syntax, *, are_first: bool) -> Block:
+def parse_cells(rows: Sequence[Sequence[str | float]], syntax: Syntax, *, are_first: bool) -> Block:
     """Rows with a cell for every column. The first of a table show any names made of digits."""
     width = len(syntax.is_text)
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(-1, width)
     numeric = np.flatnonzero(~syntax.is_text)
     flat = cells.take(numeric, axis=1).ravel().tolist()
     numbers, is_word, blanks = read_cells(flat, syntax.decimal, syntax.blanks)
-    if are_first and _NAME_IN_DIGITS.search("\0".join(["", *flat, ""])):
+    text = [cell for cell in flat if isinstance(cell, str)] if are_first else []
+    if _NAME_IN_DIGITS.search("\0".join(["", *text, ""])):
         is_word |= [bool(_NAME_IN_DIGITS.match(f"\0{cell}\0")) for cell in flat]
     values, has_words = np.empty(cells.shape), np.zeros(width, dtype=bool)
     values[:, numeric] = numbers.reshape(len(rows), -1)
     has_words[numeric] = is_word.reshape(len(rows), -1).any(axis=0)
+    if has_words.any():  # NA among labels says nothing of how the file writes "missing"
+        blanks &= set(cells.compress(~(syntax.is_text | has_words), axis=1).ravel().tolist())
     syntax = syntax.joined(has_words, blanks)
     codes, labels = numbered(cells.compress(syntax.is_text, axis=1).ravel().tolist())
-    return Block(syntax, values, codes.reshape(len(rows), -1), labels)
+    return Block(syntax, values, codes.reshape(len(rows), -1), list(map(spelled, labels)))
 
 
 def read_cells(

@@ -53,7 +53,8 @@ def split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 def _is_remark(cells: list[str]) -> bool:
     """Prose, and no row that was cut short: none of its cells is a number."""
-    return is_prose(cells[0]) and all(any(map(str.isalpha, cell)) for cell in cells if cell)
+    filled = list(filter(None, cells))
+    return is_prose(filled[0]) and all(any(map(str.isalpha, cell)) for cell in filled)
 
 
 @dataclass
@@ -146,6 +147,6 @@ class Body:
                 if not _is_remark(cells) and not (self.remarks and len(cells) == 1):
                     raise self._first_remark or error
                 self._first_remark = self._first_remark or error
-                self.remarks.append(cells[0])
+                self.remarks.append(" ".join(cells).strip())
         self.builder.add_rows(rows)
         self.lines.n_read += run.count(b"\n")

@@ -15,6 +15,7 @@ from pleached.readers.storage import RowStore
 from pleached.runtime.memory import require_memory
 
 _BLOCK_CELLS = 1 << 18
+_GROWTH_BETWEEN_CHECKS = 1.2
 
 
 class TableBuilder:
@@ -25,7 +26,7 @@ class TableBuilder:
     ) -> None:
         self.names = names
         self.syntax = Syntax(np.isin(np.arange(len(names)), list(text)), decimal)
-        self._file = file
+        self._file, self._n_checked = file, 0
         self._store = RowStore(names)
         # Text is stored as places in this list, to which each block adds its distinct labels.
         self._labels: list[str] = []
@@ -40,8 +41,8 @@ class TableBuilder:
         """Whether NA was met among numbers."""
         return "NA" in self.syntax.blanks
 
-    def add_rows(self, rows: Iterable[Sequence[str]]) -> None:
-        """Add rows of text, each with a cell for every column."""
+    def add_rows(self, rows: Iterable[Sequence[str | float]]) -> None:
+        """Add rows of text or numbers, each with a cell for every column."""
         remaining = iter(rows)
         while some := list(islice(remaining, 1 + _BLOCK_CELLS // len(self.names))):
             self.add_block(parse_cells(some, self.syntax, are_first=not self.n_rows))
@@ -55,7 +56,9 @@ class TableBuilder:
         self._text_since[is_text & ~self.syntax.is_text] = self.n_rows
         self.syntax = self.syntax.joined(is_text, block.syntax.blanks)
         self._store.add(values, self.syntax.is_text)
-        self.require_room(1)
+        if self.n_rows > _GROWTH_BETWEEN_CHECKS * self._n_checked:
+            self._n_checked = self.n_rows
+            self.require_room(1)
 
     def require_room(self, growth: float) -> None:
         """Refuse now if the table will not fit once it is `growth` times its present length."""

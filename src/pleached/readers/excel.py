@@ -49,7 +49,12 @@ def read(path: Path, options: TextOptions) -> Contents:
             f"The sheet '{sheet}' of '{path.name}' has a header but no rows; choose another."
         )
     builder = TableBuilder(layout.names, path.name, decimal, options.text_among(layout.names))
-    builder.add_rows(list(map(spell, row)) for row in cells[layout.start :])
+    # Numbers that need no decimal comma are spared the way through text.
+    as_they_are = (str,) if decimal == "," else (str, float)
+    builder.add_rows(
+        [cell if type(cell) in as_they_are else spell(cell) for cell in row]
+        for row in cells[layout.start :]
+    )
     table, notes = without_margins(builder.finish(), decimal, options.text)
     if options.sheet is None and (others := [s for s in workbook.sheet_names if s != sheet]):
         notes.append(f"The sheet '{sheet}' was read; --sheet chooses among {listed(others)}.")

@@ -1,9 +1,10 @@
 """What a spreadsheet holds beside its data: spacer columns, summaries, notes, its header again."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from functools import cache
+from itertools import islice
 from math import log
-from typing import Any
 
 import numpy as np
 
@@ -22,14 +23,6 @@ _SUMMARY = re.compile(
 )
 # Two words, a footnote's mark, or a heading.
 _PROSE = re.compile(r"(?i)[^\W\d_]{2}\S*\s.*[^\W\d_]{2}|^[*†‡]|[^\W\d_]:$|^notes?$")
-_STATISTICS: tuple[Callable[[Floats], Any], ...] = (
-    np.sum,
-    np.mean,
-    lambda values: values.std(ddof=1),
-    lambda values: values.std(),
-    lambda values: values.var(ddof=1),
-    lambda values: values.std(ddof=1) / np.sqrt(len(values)),
-)
 _MOST_MARGIN_ROWS, _FEWEST_DATA_ROWS = 20, 3
 _COLUMNS_EXAMINED = 12
 _CHANCE = 1e-5
@@ -59,7 +52,7 @@ def without_margins(
         return table, []
     table, changes = table.take_rows(np.flatnonzero(is_data)), {}
     for index in np.flatnonzero(table.is_nominal).tolist():
-        vector = without_levels(table.vector(index), [False] * len(table.columns[index].levels))
+        vector = without_levels(table.vector(index))
         is_text = folded(str(table.names[index])) in map(folded, text)
         changes[index] = [(None if is_text else plain_numbers(vector, decimal)) or vector]
     return table.replacing(changes), notes
@@ -86,28 +79,28 @@ class _Foot:
         self._last = table.take_rows(np.arange(self._start, table.n_rows))
         self._cells = self._last.values()
         self._numeric = np.flatnonzero(~table.is_nominal)
-        self._columns: dict[int, Floats] = {}
+        self._column, self._sums_above = cache(table.column), cache(self._sums)
 
     def margin(self) -> list[str]:
         """The titles of the rows from the first on which all are summaries or notes."""
         rows = range(len(self._cells))
         if not rows or self._table.n_columns < 2:
             return []
-        is_titled = [self._is_titled(row) for row in rows]
+        is_titled = cache(self._is_titled)
         # Each row is tried as the first of the margin, since its figures are of the rows above.
         for first in rows:
             below = reversed(rows[first:])
-            if all(is_titled[row] or self._summarises(row, self._start + first) for row in below):
+            if all(is_titled(row) or self._summarises(row, first) for row in below):
                 titles = (next(iter(self._words(row).values()), "") for row in rows[first:])
                 return [title or "(untitled)" for title in titles]
         return []
 
     def _words(self, row: int) -> dict[int, str]:
-        """A row's text, by column."""
+        """A row's first few cells of text, by column."""
         cells, columns = self._cells[row], self._table.columns
         text = np.flatnonzero(self._table.is_nominal & ~np.isnan(cells)).tolist()
-        labels = {index: columns[index].levels[int(cells[index])].strip() for index in text}
-        return {index: label for index, label in labels.items() if label.lower() not in MISSING}
+        labels = ((index, columns[index].levels[int(cells[index])].strip()) for index in text)
+        return dict(islice((each for each in labels if each[1].lower() not in MISSING), 3))
 
     def _is_titled(self, row: int) -> bool:
         """Whether it is called Mean or the like, or is a note: one or two cells of prose."""
@@ -131,28 +124,40 @@ class _Foot:
         first = column.levels[int(self._column(index)[0])]
         return not np.isnan(read_number(first, self._decimal)) and label.isalpha()
 
-    def _column(self, index: int) -> Floats:
-        if index not in self._columns:
-            self._columns[index] = self._table.column(index)
-        return self._columns[index]
+    def _sums(self, index: int) -> tuple[int, float, float]:
+        """A column's count, mean and sum of squares about it, above the last rows."""
+        data = self._column(index)[: self._start]
+        data = data[~np.isnan(data)]
+        mean = data.sum() / max(len(data), 1)
+        return len(data), mean, np.square(data - mean).sum()
 
-    def _summarises(self, row: int, n_data: int) -> bool:
-        """Whether each number is one statistic of the first `n_data` rows, beyond coincidence."""
+    def _statistics(self, index: int, first: int) -> Floats:
+        """The mean, standard deviations, variance, standard error and sum above the `first`."""
+        count, origin, squares = self._sums_above(index)
+        more = self._cells[:first, index] - origin
+        more = more[~np.isnan(more)]
+        count += len(more)
+        shift = more.sum() / count
+        variances = (squares + more @ more - count * shift**2) / np.array([count - 1, count])
+        spreads, mean = np.sqrt(variances), origin + shift
+        return np.array([mean, *spreads, variances[0], spreads[0] / np.sqrt(count), mean * count])
+
+    @np.errstate(all="ignore")
+    def _summarises(self, row: int, first: int) -> bool:
+        """Whether each number is one statistic of the rows above `first`, beyond coincidence."""
         filled = self._numeric[~np.isnan(self._cells[row, self._numeric])]
-        possible, log_chance = list(_STATISTICS), 0.0
+        is_possible, log_chance = np.array(True), 0.0
         for index in filled[spread(len(filled), _COLUMNS_EXAMINED)].tolist():
-            cell, data = self._cells[row, index], self._column(index)[:n_data]
-            data = data[~np.isnan(data)]
-            if len(data) < _FEWEST_DATA_ROWS or not np.isfinite(data).all():
-                continue
+            cell, statistics = float(self._cells[row, index]), self._statistics(index, first)
             rounding = _rounding(cell)
-            possible = [each for each in possible if abs(each(data) - cell) <= rounding]
-            if not possible:
+            is_possible = is_possible & (np.abs(statistics - cell) <= rounding)
+            if not is_possible.any():
                 return False
             # As a row of data, it would be this near about as often as the others are.
-            n_near = np.count_nonzero(np.abs(data - cell) <= rounding)
-            width = max(data.std(), abs(cell - data.mean()), rounding)
-            log_chance += log(max(n_near / len(data), rounding / width))
+            data = self._column(index)[: self._start + first]
+            share_near = np.mean(np.abs(data - cell) <= rounding)
+            width = max(statistics[1], abs(cell - statistics[0]), rounding)
+            log_chance += float(np.log(np.fmax(share_near, rounding / width)))
         return log_chance < log(_CHANCE)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from pleached.dataset.labels import cells_of, distinct_names, folded, translate, trimmed, words_of
 from pleached.dataset.numerals import as_numbers
-from pleached.dataset.sweeps import spread
 from pleached.dataset.table import Column, Table, Vector
 from pleached.readers.blocks import read_cells
 from pleached.readers.builder import TableBuilder
@@ -46,8 +45,7 @@ def _has_outcome(table: Table) -> bool:
     """Whether a column is called an outcome, or the last holds two values as no sample would."""
     if any("".join(words_of(name)) in _OUTCOME_NAMES for name in table.names[1:]):
         return True
-    probe = table.take_rows(spread(table.n_rows, _FEWEST_FEATURES))
-    middle, last = (len(np.unique(probe.column(i))) for i in (table.n_columns // 2, -1))
+    middle, last = (len(np.unique(table.column(i))) for i in (table.n_columns // 2, -1))
     is_about = folded(str(table.names[-1])) in _ABOUT_FEATURES
     return last == 2 and middle > _FEWEST_FEATURES / 2 and not is_about
 

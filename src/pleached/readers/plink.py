@@ -29,7 +29,7 @@ def read(path: Path, options: TextOptions) -> Contents:
 
     bed, bim, fam = (_member(path, suffix) for suffix in (".bed", ".bim", ".fam"))
     people, variants = _six_columns(fam, options), _six_columns(bim, options)
-    n_people, n_variants = len(people), len(variants)
+    n_people, n_variants = len(people[0]), len(variants[0])
     with bed.open("rb") as stream:
         if stream.read(3) != MAGIC:
             raise damaged(bed.name, "PLINK 1 .bed file")
@@ -42,11 +42,10 @@ def read(path: Path, options: TextOptions) -> Contents:
     with open_bed(bed, iid_count=n_people, sid_count=n_variants) as file:
         calls = file.read(dtype="int8", order="F")
     np.maximum(calls, MISSING_CALL, out=calls)
-    names = [name if name != "." else f"{chrom}:{at}" for chrom, name, _, at, _, _ in variants]
-    columns = tuple(
-        genotype_column(name, variant[5], variant[4], (variant[0], variant[3]))
-        for name, variant in zip(distinct_names(names), variants, strict=True)
-    )
+    chromosomes, names, _, positions, counted, others = variants
+    loci = list(map("{}:{}".format, chromosomes, positions))
+    names = [locus if name == "." else name for name, locus in zip(names, loci, strict=True)]
+    columns = tuple(map(genotype_column, distinct_names(names), others, counted, loci))
     table = Table(columns, np.empty((n_people, 0)), calls)
     return _with_people("PLINK bed/bim/fam", table, people)
 
@@ -58,7 +57,7 @@ def is_raw(table: Table) -> bool:
 def from_raw(contents: Contents) -> Contents:
     """Give a plain table that has the header of a `.raw` file its meaning."""
     table = contents.table
-    people = [list(row) for row in zip(*(cells_of(table.vector(i)) for i in range(6)), strict=True)]
+    people = [cells_of(table.vector(index)).tolist() for index in range(6)]
     table = table.take_columns(range(6, table.n_columns))
     parts = [_RAW_NAME.fullmatch(str(name)) for name in table.names]
     names = [
@@ -75,7 +74,7 @@ def from_raw(contents: Contents) -> Contents:
         elif np.isin(np.nan_to_num(values := table.column(index)), (0, 1, 2)).all():
             changes[index] = [(genotype, values)]
         else:  # dosages
-            columns[index] = replace(genotype, kind=Kind.NUMERIC, levels=())
+            columns[index] = genotype._replace(kind=Kind.NUMERIC, levels=())
     table = replace(table, columns=tuple(columns)).replacing(changes)
     return _with_people("PLINK .raw", table, people)
 
@@ -96,27 +95,27 @@ def _member(path: Path, suffix: str) -> Path:
 
 
 def _six_columns(path: Path, options: TextOptions) -> list[list[str]]:
-    rows = []
+    found: list[str] = []
     with lines_of(path, options.encoding) as lines:
         for cells in filter(None, map(str.split, lines)):
             if len(cells) != 6:
                 fault = f"has {len(cells):,} cells where PLINK writes 6"
                 raise bad_line(path.name, lines.n_read, fault)
-            rows.append(cells)
-    if not rows:
+            found += cells
+    if not found:
         raise InputError(f"'{path.name}' is empty; check that it was saved in full.")
-    return rows
+    return [found[place::6] for place in range(6)]
 
 
 def _with_people(kind: str, table: Table, people: list[list[str]]) -> Contents:
-    names = [person[1] for person in people]
+    families, names = people[:2]
     if len(set(names)) < len(names):  # PLINK needs an IID to be unique only within its family
-        names = [f"{person[0]}_{person[1]}" for person in people]
+        names = list(map("{}_{}".format, families, names))
     return Contents(kind, table, names, tuple(_annotations(people)), default_target=PHENOTYPE)
 
 
 def _annotations(people: list[list[str]]) -> list[Vector]:
-    families, names, _, _, sexes, phenotypes = zip(*people, strict=True)
+    families, names, _, _, sexes, phenotypes = people
     return [
         from_cells(FAMILY, families),
         from_cells(PERSON, names),

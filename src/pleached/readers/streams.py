@@ -83,10 +83,11 @@ class Lines:
         self._pending = io.BytesIO(self._fresh(_READ_SIZE).removeprefix(codecs.BOM_UTF8))
 
     def __iter__(self) -> Iterator[str]:
-        return (self.decoded(line, self.n_read) for line in self.undecoded())
+        for line in self.undecoded():
+            yield line.decode() if line.isascii() else self.decoded(line, self.n_read)
 
     def undecoded(self) -> Iterator[bytes]:
-        while line := self._line():
+        while line := self._pending.readline() or self._line():
             self.n_read += 1
             yield line
 

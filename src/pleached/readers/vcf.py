@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pleached.dataset.genotypes import genotype_column
 from pleached.dataset.labels import distinct_names
 from pleached.dataset.limits import require_room
-from pleached.dataset.table import Table
+from pleached.dataset.table import Column, Table
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import Lines, bad_line, count_of, damaged, lines_of
 from pleached.readers.vcf_calls import NOT_A_CALL, alternate_copies
@@ -30,30 +30,30 @@ class _Site(NamedTuple):
     reference: str
     alternate: str
     has_failed: bool
-    locus: tuple[str, str]
+    locus: str
 
 
 def read(path: Path, options: TextOptions) -> Contents:
-    sites: list[_Site] = []
-    calls = bytearray()
+    columns: list[Column] = []
+    calls, n_failed = bytearray(), 0
     with lines_of(path, options.encoding) as lines:
         samples = _samples(lines)
         for n_blocks, (block, cells) in enumerate(_blocks(lines), 1):
             calls += _calls(block, cells, len(samples), path.name).data
-            sites += block
+            columns += (genotype_column(s.name, s.reference, s.alternate, s.locus) for s in block)
+            n_failed += sum(site.has_failed for site in block)
             if n_blocks % _BLOCKS_BETWEEN_CHECKS == 0:
                 # What has been read is in memory already, so only its working copy needs room.
-                require_room(len(samples), len(sites), 0.5, f"The first part of '{path.name}'")
-    if not sites:
+                require_room(len(samples), len(columns), 0.5, f"The first part of '{path.name}'")
+    if not columns:
         raise InputError(f"'{path.name}' holds no variants; check that it was saved in full.")
-    names = distinct_names([site.name for site in sites])
-    columns = tuple(
-        genotype_column(name, site.reference, site.alternate, site.locus)
-        for name, site in zip(names, sites, strict=True)
-    )
+    named = zip(columns, distinct_names([column.name for column in columns]), strict=True)
+    columns = [
+        column if column.name is name else column._replace(name=name) for column, name in named
+    ]
     genotypes = np.frombuffer(calls, np.int8).reshape(-1, len(samples)).T
-    table = Table(columns, np.empty((len(samples), 0)), genotypes)
-    return Contents("VCF", table, samples, features_in_rows=True, notes=_notes(sites))
+    table = Table(tuple(columns), np.empty((len(samples), 0)), genotypes)
+    return Contents("VCF", table, samples, features_in_rows=True, notes=_notes(columns, n_failed))
 
 
 def _samples(lines: Lines) -> list[str]:
@@ -76,8 +76,8 @@ def _blocks(lines: Lines) -> Iterator[tuple[list[_Site], list[bytes]]]:
             raise bad_line(lines.name, lines.n_read, "has no genotype calls (GT)")
         fields = lines.decoded(b"\t".join(fixed[:7]), lines.n_read).split("\t")
         chromosome, position, name, reference, alternate, _, verdict = fields
-        name = name if name != "." else f"{chromosome}:{position}"
-        has_failed, locus = verdict not in ("PASS", "."), (chromosome, position)
+        has_failed, locus = verdict not in ("PASS", "."), f"{chromosome}:{position}"
+        name = name if name != "." else locus
         sites.append(_Site(lines.n_read, name, reference, alternate, has_failed, locus))
         cells.append(calls)
         n_bytes += len(calls)
@@ -100,9 +100,8 @@ def _calls(sites: list[_Site], cells: list[bytes], n_samples: int, file: str) ->
     return copies
 
 
-def _notes(sites: list[_Site]) -> tuple[str, ...]:
-    n_multiallelic = sum("," in site.alternate for site in sites)
-    n_failed = sum(site.has_failed for site in sites)
+def _notes(columns: list[Column], n_failed: int) -> tuple[str, ...]:
+    n_multiallelic = sum("," in str(column.allele) for column in columns)
     remarks = {
         "have several alternate alleles, which are counted together": n_multiallelic,
         "failed a filter (the FILTER column) and are kept": n_failed,

@@ -12,7 +12,7 @@ _ROUNDING = 1e-13
 _HUGE, _RESCALING = 2.0**400, 2.0**600
 # Values this many standard deviations out are left out, again and again, while that halves the
 # variance. If the farthest is then wild, all are held within a limit that keeps them extreme.
-_SUSPECT, _WILD, _LIMIT = 3.0, 8.0, 5.0
+_SUSPECT, _WILD, _LIMIT = 3.0, 8.0, 3.5
 _MOST_ROUNDS = 5
 
 

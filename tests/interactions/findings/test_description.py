@@ -15,7 +15,7 @@ def rng():
 
 
 def test_intervals_cover_the_planted_effect():
-    covered = []
+    covered, widths = [], []
     for seed in range(40):
         rng = np.random.default_rng(seed)
         X = rng.uniform([0, 50], [10, 90], (600, 2))
@@ -23,6 +23,9 @@ def test_intervals_cover_the_planted_effect():
         (finding,) = find_interactions(X, with_noise(rng, term, 1)).findings
         low, high = finding.effect_interval
         covered.append((low < 0.5 < high, finding.estimate.low < 0.03 < finding.estimate.high))
+        widths.append((high - low, finding.estimate.high - finding.estimate.low))
+    # 3.92 standard errors, which in theory are √(0.5 / 600) and 0.03 / √600.
+    assert np.mean(widths, axis=0) == pytest.approx([0.113, 0.0048], rel=0.3)
     assert finding.estimate.meaning == "change in y per unit of column 0 × column 1"
     assert np.mean(covered, axis=0) == pytest.approx(0.93, abs=0.08)
 

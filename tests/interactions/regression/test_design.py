@@ -1,5 +1,6 @@
 """The design's products, against the same products of the whole matrix."""
 
+import pickle
 from itertools import product
 
 import numpy as np
@@ -67,3 +68,14 @@ def test_splines_equal_scipys(inner, with_jump):
     expected = BSpline.design_matrix(x, knots, 2).toarray()
     ours = Design([Band(first, values, len(knots) - 3)], len(x)).columns(np.arange(len(x))).T
     assert ours == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_copy_reads_its_own_memory():
+    rng = np.random.default_rng(0)
+    factor = rng.normal(size=(2, 50)).astype(np.float32)
+    band = Band.of_levels(rng.integers(0, 3, 50))
+    design = Design([band, Product([factor, factor[:1]], with_parts=True)], 50)
+    coefficients = rng.normal(size=design.n_columns)
+    expected, copy = design.times(coefficients), pickle.loads(pickle.dumps(design))
+    factor[:], band.first[:] = 0, 0
+    np.testing.assert_array_equal(copy.times(coefficients), expected)

@@ -1,7 +1,6 @@
 """All the features of one search: coarse for scanning, and exact for the few that are tested."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, cast
 
@@ -194,4 +193,4 @@ def _reorder(column: Column, codes: Floats, outcome: Floats) -> Column:
     totals = np.bincount(pooled[old], (outcome - outcome.mean())[observed], len(labels))
     order = np.argsort(totals / (sizes + 1), kind="stable")
     codes[observed] = np.argsort(order)[pooled[old]]
-    return replace(column, levels=tuple(labels[level] for level in order))
+    return column._replace(levels=tuple(labels[level] for level in order))

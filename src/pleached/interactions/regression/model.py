@@ -43,6 +43,7 @@ class Model:
         residual, weight: (channels, n_rows), as in the family's `State`.
         score: (channels, columns) Xᵀ · residual, which is what the fit has left.
         dispersion: The residual variance per unit of weight.
+        has_converged: False if the fit was still improving at the last step allowed.
         null_state, null_deviance: Of the fit of a constant.
     """
 
@@ -224,6 +225,7 @@ class Model:
                 self._refresh()
                 previous_gain, age = np.inf, 0
                 step, gain, is_done = self._step(gradient)
+            self.has_converged = is_done or steps_left > 0
             if is_done or not steps_left:
                 return
             direction = (

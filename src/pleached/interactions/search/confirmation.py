@@ -38,6 +38,7 @@ class Confirmation:
         accepted: The bases in the model, by their group's label.
         trials: The latest test of each label; `None` where there could be none.
         is_full: Whether a group that held was turned away for lack of room in the model.
+        is_cut_short: Whether groups were still entering in the last sweep allowed.
     """
 
     def __init__(self, problem: Problem, fdr: float, max_order: int, price: Price | None) -> None:
@@ -47,7 +48,7 @@ class Confirmation:
         self.mains = {index: problem.first_effect(index) for index in problem.features.covariates}
         self.accepted: dict[Group, list[Basis]] = {}
         self.trials: dict[Group, Trial | None] = {}
-        self.is_full = False
+        self.is_full = self.is_cut_short = False
         self.n_outliers = 0
         self.model = Model(problem.family).tuned()
         self.refit()

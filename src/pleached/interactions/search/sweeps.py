@@ -36,6 +36,8 @@ def search(
             forward.enrich(label)
         if state.is_full:
             break
+    else:
+        state.is_cut_short = True
     progress("Checking each group against the others")
     state.settle_outliers()
     prune(state)
