@@ -82,4 +82,7 @@ def test_the_result_is_the_stored_one(name):
     if os.environ.get("PLEACHED_UPDATE_GOLDEN"):
         path.write_text(json.dumps(found, indent=0, ensure_ascii=False) + "\n", encoding="utf-8")
     # Sums in single precision differ in their last digits from one processor to another.
-    assert found == pytest.approx(json.loads(path.read_bytes()), rel=0.01, abs=1e-4)
+    assert found == {
+        at: pytest.approx(leaf, rel=0.01, abs=1e-4) if isinstance(leaf, float) else leaf
+        for at, leaf in json.loads(path.read_bytes()).items()
+    }

@@ -99,6 +99,7 @@ def test_force_replaces_nothing_of_the_users(stored, name):
 def test_a_runs_files_are_known_before_it_starts(stored, example):
     document = stored(example)
     sections = {"interactions", "comparison", "predictions", "signature"} & document.keys()
+    sections |= {"interactions"} if "blocks" in document else set()
     assert {name for name in files(document) if "/" not in name} <= set(file_names(sections))
 
 

@@ -158,8 +158,9 @@ def _gap(distinct: Floats, counts: NDArray[np.intp], n_codes: int) -> _Gap | Non
     n_landings = n_coded if is_spelled.all() else n_coded - n_codes
     log_chance = n_coded * log(to_pass) if to_pass else -inf
     log_chance += n_landings * log(to_land) - is_only_negative * log(n_others)
-    is_doubtful = n_coded == 1 and abs(codes[0]) < _SURE_ALONE and gap < span
-    is_glaring = n_coded > 2 and gap >= span
+    n_repeats = counts[:n_codes].max()
+    is_doubtful = n_repeats == 1 and abs(codes[-1]) < _SURE_ALONE and (gap < span or n_codes > 1)
+    is_glaring = n_repeats > 2 and gap >= span
     return _Gap(tuple(codes.tolist()), is_glaring, 0.0 if is_doubtful else log_chance)
 
 
