@@ -65,6 +65,8 @@ def test_a_full_tree_tells_apart_many_levels_and_many_classes(seed):
 
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_with_a_negative_alpha_it_is_cart_on_new_rows_too(missing):
+    if missing:
+        pytest.importorskip("sklearn", "1.8", reason="its trees split missing values otherwise")
     X, y, weights = naive.random_table(0, 3000, 6, 255, missing)
     X_new = naive.random_table(1, 3000, 6, 255, 0.05)[0] + 0.3
     same = {"max_depth": 7, "min_samples_leaf": 15}
