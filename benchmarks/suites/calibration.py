@@ -9,10 +9,11 @@ import typer
 from joblib import Parallel, delayed
 
 from benchmarks.harness import print_table
+from benchmarks.tables.designs import DESIGNS
 from benchmarks.tables.nulls import LARGE_NULLS, NULLS
 from benchmarks.tables.signals import SIGNALS
 
-KINDS = NULLS | LARGE_NULLS | SIGNALS
+KINDS = NULLS | DESIGNS | LARGE_NULLS | SIGNALS
 
 
 def one_run(kind, seed):
@@ -35,7 +36,7 @@ def main(
     pooled = np.zeros(2, int)
 
     def row(kind):
-        count, start = runs if kind in NULLS else runs // 5, perf_counter()
+        count, start = runs if kind in NULLS | DESIGNS else runs // 5, perf_counter()
         seeds = range(first_seed, first_seed + count)
         false, reported, found = np.transpose(workers(delayed(one_run)(kind, s) for s in seeds))
         seconds = f"{(perf_counter() - start) / count:.2f}"

@@ -8,7 +8,11 @@ import numpy as np
 
 from benchmarks.harness import print_table
 from benchmarks.tree_shapes import PAPER_SETS, paper_function
+from pleached.dataset.prepare import as_dataset
+from pleached.interactions.options import Options
 from pleached.interactions.paths import N_MODELS, average, rank_by_paths, tune_model
+from pleached.interactions.ranking import null_of
+from pleached.interactions.regression.families import Gaussian
 from pleached.runtime.parallel import run_each
 from pleached.trees.sample import Sample
 
@@ -53,7 +57,10 @@ def _report_procedure(n_seeds, n_jobs, interactions):
     for seed in range(n_seeds):
         X, y = _table(seed, interactions)
         start = perf_counter()
-        rankings.append(rank_by_paths(X, _NO_NOMINAL, y, 0, max_order=3, seed=seed, n_jobs=n_jobs))
+        null = null_of(as_dataset(X, y), Gaussian(y[None]), Options(max_order=3), n_jobs)
+        rankings.append(
+            rank_by_paths(X, _NO_NOMINAL, y, 0, null, max_order=3, seed=seed, n_jobs=n_jobs)
+        )
         seconds.append(perf_counter() - start)
 
     def row(planted):

@@ -35,6 +35,7 @@ def test_the_summary_runs_from_what_was_read_to_the_report(analyze):
         "report.html",
         "results.json",
         "interactions.tsv",
+        "main_effects.tsv",
         "figures",
     }
 

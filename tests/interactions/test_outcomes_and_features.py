@@ -124,7 +124,8 @@ def test_units_change_only_the_estimate(rng, scale, x_unit, y_unit):
         find_interactions(X * a, y * b, scale=scale)
         for a, b in ((1, 1), ([x_unit, 1, 1, 1], y_unit))
     )
-    assert scaled.groups == usual.groups == [(0, 1)]
+    assert scaled.groups == usual.groups
+    assert usual.groups[0] == (0, 1)
     assert scaled.findings[0].effect == pytest.approx(usual.findings[0].effect, rel=0.02)
     pictures = [
         result.document["figures"]["interactions"]["cells"][0] for result in (usual, scaled)

@@ -1,24 +1,32 @@
 import numpy as np
 import pytest
 
+from pleached.dataset.prepare import as_dataset
+from pleached.interactions.options import Options
 from pleached.interactions.paths import rank_by_paths
+from pleached.interactions.ranking import null_of
+from pleached.interactions.scales import family_for
 
 
 def rank(values, y, n_classes=0, n_jobs=1, **options):
     is_nominal = np.zeros(values.shape[1], bool)
+    dataset = as_dataset(np.where(values == -1, np.nan, values), y)
+    family = family_for(dataset.outcome, "logit" if n_classes else "identity")
+    null = null_of(dataset, family, Options(max_order=3), n_jobs)
     return rank_by_paths(
-        values, is_nominal, y, n_classes, max_order=3, seed=0, n_jobs=n_jobs, **options
+        values, is_nominal, y, n_classes, null, max_order=3, seed=0, n_jobs=n_jobs, **options
     )
 
 
-def test_the_papers_sets_lead_their_orders_and_pass_the_thresholds():
+def test_the_papers_sets_lead_their_orders_and_alone_pass_the_thresholds():
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (10, 2000))
     additive = 2 * x[0] + 3 * x[1] ** 2 + np.sin(x[2]) + 0.5 * x[8]
     y = additive + 5 * x[3] * x[4] + 4 * x[5] * x[6] * x[7] + rng.normal(0, 0.5, 2000)
     ranking = rank(x.T, y, n_jobs=2)
     assert ranking.selected(2)[0] == (3, 4)
-    assert ranking.selected(3)[0] == (5, 6, 7)
+    assert set(ranking.selected(2)) <= {(3, 4), (5, 6), (5, 7), (6, 7)}
+    assert ranking.selected(3) == [(5, 6, 7)]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -1,7 +1,7 @@
 """Which features act together."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,8 @@ from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find, find_in_blocks
 from pleached.interactions.options import Options
 from pleached.interactions.questions import with_asked_annotations
-from pleached.interactions.results import GroupResult, Interactions
-from pleached.report.interactions import columns_of, flat_rows
+from pleached.interactions.results import Form, GroupResult, Interactions
+from pleached.report.interactions import columns_of, estimate_rows, flat_rows
 from pleached.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -66,6 +66,21 @@ class InteractionResult(Result):
         table = pd.DataFrame(list(flat_rows(self.document)), columns=columns_of(self.document))
         kinds = {"order": int, "confirmed": bool, "explained_by_scale": bool}
         return table.astype(kinds | dict.fromkeys(("q_value", "effect", "path_score"), float))
+
+    @property
+    def main_effects(self) -> "pd.DataFrame":
+        """Each feature's own effect, with the columns of `main_effects.tsv`."""
+        return self._estimates("main_effects")
+
+    @property
+    def subgroups(self) -> "pd.DataFrame":
+        """The exposure's effect within each modifier's levels, as in `subgroups.tsv`."""
+        return self._estimates("subgroups")
+
+    def _estimates(self, name: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(estimate_rows(self.document, name))
 
     def constraints(self, *, names: bool = False) -> list[list[Any]]:
         """The `interaction_constraints` of LightGBM and XGBoost, scikit-learn's `interaction_cst`.
@@ -130,7 +145,8 @@ def find_interactions(
             with a feature and its set on each line.
         exposure: Test only this feature with each other one.
         candidates: Test only these groups: tuples of names, an earlier result, a `results.json`,
-            or a file with one group on each line.
+            or a file with one group on each line. An earlier result's groups are tested in the
+            form and the direction that it found.
         task: "regression" or "classification"; by default the outcome's values decide.
         keep: Columns that are never set aside.
         types, missing, positive: Settle how the table is read, as in `read`.
@@ -150,10 +166,11 @@ def find_interactions(
         missing=missing,
         positive=positive,
     )
+    forms: dict[tuple[Hashable, ...], Form | None] = {}
     if isinstance(candidates, str | PathLike):
-        candidates = read_candidates(Path(candidates), dataset)
+        candidates = forms = read_candidates(Path(candidates), dataset)
     elif isinstance(candidates, InteractionResult):
-        candidates = [group.columns for group in candidates.findings]
+        candidates = forms = {group.columns: group.form for group in candidates.findings}
     if isinstance(feature_sets, str | PathLike):
         feature_sets = read_feature_sets(Path(feature_sets))
     options = Options(
@@ -165,9 +182,11 @@ def find_interactions(
         exposure,
         None if candidates is None else tuple(map(tuple, candidates)),
         as_seed(random_state),
+        {columns: form for columns, form in forms.items() if form},
     )
     dataset = with_asked_annotations(dataset, options)
-    settings = asdict(options)
+    settings = asdict(replace(options, forms={}))
+    del settings["forms"]
     sections: dict[str, Any] = {}
     if dataset.strata is None:
         sections["interactions"] = find(dataset, options, n_jobs, progress)

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 from pleached.dataset.dataset import Dataset
 from pleached.interactions.questions import FeatureNumbers
+from pleached.interactions.results import Form, MemberForm
 from pleached.report.interactions import sections_of
 from pleached.report.stored import load_document
 from pleached.runtime.errors import InputError
@@ -16,15 +18,16 @@ _HEADING = re.compile(
 )
 
 
-def read_candidates(path: Path, dataset: Dataset) -> list[tuple[Hashable, ...]]:
-    """The confirmed groups of an earlier result, or one group from each line of text."""
+def read_candidates(path: Path, dataset: Dataset) -> dict[tuple[Hashable, ...], Form | None]:
+    """The confirmed groups of an earlier result with their forms, or a group from each line."""
     from pleached.readers.lists import read_lists
 
     if path.suffix.casefold() == ".json":
         searches = [search for _, search in sections_of(load_document(path))]
         if not searches:
             raise InputError(f"'{path}' holds no search for interactions; give one that does.")
-        return [tuple(g["columns"]) for each in searches for g in each["groups"] if g["confirmed"]]
+        groups = (group for each in searches for group in each["groups"] if group["confirmed"])
+        return {tuple(group["columns"]): _form_of(group) for group in groups}
     lines, names = read_lists(path), FeatureNumbers(dataset)
     if lines and "confirmed" in lines[0]:
         raise InputError(f"'{path}' lists rejected groups too; give the results.json beside it.")
@@ -32,7 +35,14 @@ def read_candidates(path: Path, dataset: Dataset) -> list[tuple[Hashable, ...]]:
         lines = lines[1:]
     if not lines:
         raise InputError(f"'{path}' holds no candidates; give one group of features on each line.")
-    return [tuple(name for cell in line for name in _names_in(cell, names)) for line in lines]
+    return {tuple(name for cell in line for name in _names_in(cell, names)): None for line in lines}
+
+
+def _form_of(group: dict[str, Any]) -> Form | None:
+    if not (form := group.get("form")) or len(form["members"]) != len(group["columns"]):
+        return None
+    members = (MemberForm(m["above"], m["levels"], m["allele"]) for m in form["members"])
+    return Form(tuple(members), form["sign"], form["label"], tuple(form["order"]))
 
 
 def _names_in(cell: str, names: FeatureNumbers) -> list[str]:

@@ -24,7 +24,7 @@ _MOST_CODES = 10
 _RAREST_CODE = 0.02
 # Up to this many classes are allowed however few rows each has.
 _FEW_CLASSES = 20
-_REFERENCES = frozenset(
+REFERENCES = frozenset(
     {"control", "ctrl", "healthy", "normal", "unaffected"}
     | {"untreated", "placebo", "negative", "low"}
 )
@@ -212,7 +212,7 @@ def _from_numbers(name: str, values: NDArray[Any], task: Task | None) -> Outcome
 
 def _reference_first(outcome: Outcome) -> Outcome:
     """Odds and scores speak of the second of two classes, which should be "case", not "control"."""
-    is_reference = [str(label).casefold() in _REFERENCES for label in outcome.classes]
+    is_reference = [str(label).casefold() in REFERENCES for label in outcome.classes]
     if is_reference != [False, True]:
         return outcome
     return replace(outcome, values=1 - outcome.values, classes=outcome.classes[::-1])
@@ -247,7 +247,7 @@ def _how_read(outcome: Outcome) -> list[str]:
     if outcome.classes:
         if len(outcome.classes) == 2 or isinstance(outcome.classes[0], str):
             return []
-        distinct, way, other = outcome.classes, "classes, in no order", Task.REGRESSION
+        distinct, way, other = outcome.classes, "classes", Task.REGRESSION
     else:
         if _has_many_values(outcome.values):
             return []

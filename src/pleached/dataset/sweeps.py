@@ -76,6 +76,15 @@ def columns_where(
     return columns
 
 
+def standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Columns with mean 0 and variance 1, or all 0; a missing value is 0."""
+    is_known = ~np.isnan(values)
+    values = np.nan_to_num(values / np.fmax(np.fmax.reduce(np.abs(values)), 1e-300))
+    values = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
+    spreads = values.std(axis=0)
+    return values / np.where(spreads > 1e-12, spreads, np.inf)
+
+
 def fingerprints(block: NDArray[Any], axis: int, start: int = 0) -> NDArray[np.uint64]:
     """A 64-bit hash of the values along an axis, equal where they are equal (NaN included).
 

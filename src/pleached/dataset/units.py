@@ -13,7 +13,7 @@ from math import log, sqrt
 import numpy as np
 
 from pleached.dataset.dataset import Outcome
-from pleached.dataset.sweeps import spread
+from pleached.dataset.sweeps import spread, standardised
 from pleached.dataset.table import Table, Vector
 from pleached.runtime.arrays import Codes, Floats
 
@@ -148,7 +148,7 @@ class _Levels:
     @cached_property
     def _outcome_line(self) -> Floats:
         y = self._y == np.bincount(self._y).argmax() if self._outcome.classes else self._y
-        return _standardised(y[:, None].astype(np.float64))
+        return standardised(y[:, None].astype(np.float64))
 
     @cached_property
     def _others(self) -> Floats:
@@ -156,7 +156,7 @@ class _Levels:
         table, own = self._features, self._features.positions.get(self._vector[0].name)
         columns = np.flatnonzero(~table.is_nominal & (np.arange(table.n_columns) != own))
         some = table.take_columns(columns[spread(len(columns), _MOST_FEATURES)])
-        values = _standardised(some.take_rows(self._rows).values())
+        values = standardised(some.take_rows(self._rows).values())
         return values[:, values.any(axis=0)]
 
     @property
@@ -187,12 +187,3 @@ class _Levels:
         means = self._means(lines)
         steps = np.square(np.diff(means, axis=0)).mean(axis=0)
         return bool(np.median(steps - means.var(axis=0)) > 0)
-
-
-def _standardised(values: Floats) -> Floats:
-    """Columns with mean 0 and variance 1, or all 0; a missing value is 0."""
-    is_known = ~np.isnan(values)
-    values = np.nan_to_num(values / np.fmax(np.fmax.reduce(np.abs(values)), 1e-300))
-    values = is_known * (values - values.sum(axis=0) / np.maximum(is_known.sum(axis=0), 1))
-    spreads = values.std(axis=0)
-    return values / np.where(spreads > 1e-12, spreads, np.inf)

@@ -8,15 +8,17 @@ from threadpoolctl import ThreadpoolController
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.serial import dependence_length, in_blocks
 from pleached.interactions.bliss import bliss
 from pleached.interactions.confirm import confirm
 from pleached.interactions.options import Options
 from pleached.interactions.questions import notes_on_candidates, with_exposure_searched
-from pleached.interactions.ranking import rank
 from pleached.interactions.results import Block, Interactions
 from pleached.interactions.scales import default_scale
 from pleached.interactions.search.nomination import Sources
 from pleached.runtime.progress import Progress, silent
+
+_LONGER, _ENOUGH_BLOCKS = 3, 60
 
 _thread_pools = cache(ThreadpoolController)
 
@@ -59,12 +61,14 @@ def find(
     # The work is shared out in pieces, so the answer does not depend on the number of threads.
     with _thread_pools().limit(limits=1, user_api="blas"):
         if options.method == "paths":
+            from pleached.interactions.ranking import rank
+
             return rank(dataset, options, empty, n_jobs, progress)
         return confirm(dataset, options, empty, n_jobs, progress, sources)
 
 
 def _independent_rows(dataset: Dataset) -> tuple[Dataset, tuple[str, ...]]:
-    """Copied rows count once, and the units are numbered without gaps."""
+    """Copies count once, dependent neighbours are joined, and units are numbered without gaps."""
     notes: tuple[str, ...] = ()
     if (copies := find_copies(dataset)) is not None:
         firsts = np.unique(copies, return_index=True)[1]
@@ -73,4 +77,12 @@ def _independent_rows(dataset: Dataset) -> tuple[Dataset, tuple[str, ...]]:
     if dataset.units is not None:
         distinct, units = np.unique(dataset.units, return_inverse=True)
         dataset = replace(dataset, units=units if len(distinct) < len(units) else None)
+    if (length := dependence_length(dataset)) > 1:
+        # Longer blocks share less with their neighbours, but few blocks make a weak test.
+        length = max(length, min(_LONGER * length, dataset.n_samples // _ENOUGH_BLOCKS))
+        dataset = replace(dataset, units=in_blocks(dataset.n_samples, length))
+        notes += (
+            f"Neighbouring rows depend on each other, so each run of about {length:,} counts as "
+            "one unit; --group names the units instead.",
+        )
     return dataset, notes

@@ -1,8 +1,9 @@
 """What the user can ask of a search, checked once."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from pleached.interactions.results import Form
 from pleached.runtime.errors import InputError, unknown_name
 
 METHODS = ("confirm", "paths")
@@ -11,7 +12,10 @@ SCALES = ("identity", "logit", "log", "rank", "bliss")
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of `find_interactions`, which describes them."""
+    """The arguments of `find_interactions`, which describes them.
+
+    `forms` are those of the candidates that an earlier cohort confirmed.
+    """
 
     max_order: int = 4
     fdr: float = 0.05
@@ -21,6 +25,7 @@ class Options:
     exposure: Hashable | None = None
     candidates: tuple[tuple[Hashable, ...], ...] | None = None
     seed: int = 0
+    forms: Mapping[tuple[Hashable, ...], Form] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.max_order not in (2, 3, 4):

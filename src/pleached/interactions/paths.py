@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,8 @@ class PathRanking:
 
     Attributes:
         scores: Every set that is on a path: order by order, the highest score first.
-        thresholds: For each order, the 95th percentile of its largest score when nothing interacts.
+        thresholds: For each order, the 95th percentile of the largest score of a set that
+            is not real.
         rit_alpha: The α that was chosen; negative for CART.
         alpha_curve: The held-out scores that it was chosen from.
     """
@@ -49,6 +51,18 @@ class PathRanking:
         ]
 
 
+class Null(NamedTuple):
+    """What the outcomes that set the thresholds are drawn from.
+
+    Attributes:
+        fitted: (n_rows, 1) means or log odds, or a column of log odds for each class.
+        groups: The interactions in that fit. Their sets are real, so they set no threshold.
+    """
+
+    fitted: Array
+    groups: Sequence[FeatureSet]
+
+
 class TunedModel(NamedTuple):
     depth: int
     n_rounds: int
@@ -60,6 +74,7 @@ def rank_by_paths(
     is_nominal: Array,
     y: Array,
     n_classes: int,
+    null: Null,
     *,
     max_order: int,
     seed: int,
@@ -82,12 +97,10 @@ def rank_by_paths(
         models.append(model)
         progress("Scoring paths", len(models), N_MODELS)
 
-    additive_seed, *refit_seeds = null_seed.spawn(1 + N_REFITS)
     sizes = [(model.depth, model.n_rounds) for model in models]
-    additive = _fit_additive(sample, additive_seed)
-    refit = partial(_largest_null_scores, sample, additive, selection.rit_alpha, sizes, orders)
+    refit = partial(_largest_null_scores, sample, null, selection.rit_alpha, sizes, orders)
     largest = []
-    for scores in run_each(refit, refit_seeds, n_jobs):
+    for scores in run_each(refit, null_seed.spawn(N_REFITS), n_jobs):
         largest.append(scores)
         progress("Setting thresholds", len(largest), N_REFITS)
     thresholds = dict(zip(orders, np.max(largest, axis=0).tolist(), strict=True))
@@ -118,38 +131,34 @@ def average(models: Sequence[TunedModel], orders: range) -> dict[FeatureSet, flo
     }
 
 
-def _fit_additive(sample: Sample, seed: np.random.SeedSequence) -> Array:
-    """Each row's scores under boosted stumps, in which nothing interacts."""
-    stumps = run_trial(sample, seed, rit_alpha=0, rit_scope=SCOPE, max_depth=1)
-    return stumps.trees.sum_leaves(sample.values, stumps.baseline, n_jobs=1)
-
-
-def _simulate(sample: Sample, additive: Array, rng: np.random.Generator) -> Sample:
-    """The same features, with an outcome drawn from the additive fit."""
+def _simulate(sample: Sample, fitted: Array, rng: np.random.Generator) -> Sample:
+    """The same features, with an outcome drawn from a fit."""
     if sample.n_classes:
-        targets = rng.multinomial(1, scores_to_probabilities(additive)).argmax(axis=1)
+        targets = rng.multinomial(1, scores_to_probabilities(fitted)).argmax(axis=1)
     else:
-        targets = additive[:, 0] + rng.permutation(sample.targets - additive[:, 0])
+        targets = fitted[:, 0] + rng.permutation(sample.targets - fitted[:, 0])
     return replace(sample, targets=targets)
 
 
 def _largest_null_scores(
     sample: Sample,
-    additive: Array,
+    null: Null,
     rit_alpha: float,
     sizes: Sequence[tuple[int, int]],
     orders: range,
     seed: np.random.SeedSequence,
 ) -> list[float]:
-    """Each order's top score in one refit of all the models to a null outcome.
+    """Each order's top false score in one refit of all the models to a null outcome.
 
     A refit keeps its model's depth and number of rounds. Left to stop early it would have few
     trees, all on the strongest main effects, and scores on another scale.
     """
-    simulated = _simulate(sample, additive, np.random.default_rng(seed))
+    simulated = _simulate(sample, null.fitted, np.random.default_rng(seed))
     refit = partial(run_trial, simulated, rit_alpha=rit_alpha, rit_scope=SCOPE)
     statistics = []
     for (depth, n_rounds), model_seed in zip(sizes, seed.spawn(len(sizes)), strict=True):
         trial = refit(model_seed, max_depth=depth, n_rounds=n_rounds)
         statistics.append(score_paths(trial.trees.records, orders.stop - 1))
-    return [max(mean_scores(statistics, order).values(), default=0.0) for order in orders]
+    real = {part for group in null.groups for n in orders for part in combinations(group, n)}
+    by_order = (mean_scores(statistics, order).items() for order in orders)
+    return [max((s for found, s in each if found not in real), default=0.0) for each in by_order]

@@ -3,9 +3,12 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.names import Names
-from pleached.interactions.columns.features import Group
+from pleached.interactions.columns.features import Features, Group
+from pleached.interactions.forms import Hypothesis, hypothesis_of
 from pleached.interactions.options import Options
 from pleached.runtime.errors import InputError, listed, unknown_name
 
@@ -87,10 +90,32 @@ def asked_groups(dataset: Dataset, options: Options) -> list[Group] | None:
     return list(groups)
 
 
+def hypotheses(
+    dataset: Dataset, features: Features, options: Options, *, is_ordered: bool
+) -> dict[Group, Hypothesis | None]:
+    """What each of an earlier cohort's findings says of this cohort's columns."""
+    if not options.forms:
+        return {}
+    outcome, names = dataset.outcome, FeatureNumbers(dataset)
+    present = np.unique(outcome.values).tolist() if outcome.classes else []
+    channels = [(0, -1), (0, 1)] if len(present) == 2 else [(c, 1) for c in range(len(present))]
+    classes = {str(outcome.classes[code]): own for code, own in zip(present, channels, strict=True)}
+    found = {}
+    for columns, form in options.forms.items():
+        if not names.obstacle(columns):
+            members = list(map(names.require, columns))
+            hypothesis = hypothesis_of(form, members, features, classes)
+            found[tuple(sorted(members))] = hypothesis if is_ordered == bool(form.order) else None
+    return found
+
+
 def notes_on_candidates(dataset: Dataset, options: Options) -> tuple[str, ...]:
     """In a second cohort a candidate's member may be constant, which is no reason to stop."""
     names = FeatureNumbers(dataset) if options.candidates else None
-    return tuple(
+    replication = (
+        "Each candidate was tested in the form and the direction that the first cohort gave."
+    )
+    return (replication,) * bool(options.forms) + tuple(
         f"The candidate {listed(candidate)} was not tested: {reason}."
         for candidate in options.candidates or ()
         if names and (reason := names.obstacle(candidate))

@@ -18,6 +18,59 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class MemberForm:
+    """A member's part in an estimate: being above a cut, having one of some levels, or its value.
+
+    `allele` is the one that the value counts.
+    """
+
+    above: float | None = None
+    levels: tuple[str, ...] | None = None
+    allele: str | None = None
+
+
+@dataclass(frozen=True)
+class Form:
+    """What an estimate is the coefficient of, its sign, and the class that it speaks of.
+
+    `order` holds the classes, lowest first, if it was found along their order.
+    """
+
+    members: tuple[MemberForm, ...]
+    sign: int
+    label: str | None = None
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MainEffectResult:
+    """One feature's or covariate's own effect, in a regression on all of those that have one."""
+
+    feature: Hashable
+    estimate: Estimate
+    p_value: float
+    n_used: int
+    is_covariate: bool
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    """The exposure's effect within one level, or one third, of a modifier.
+
+    Attributes:
+        n_exposed: How many of its rows are exposed, where the exposure has levels.
+        n_events: How many are of the class concerned, where the outcome is classes.
+    """
+
+    modifier: Hashable
+    level: str
+    n_samples: int
+    n_exposed: int | None
+    n_events: int | None
+    estimate: Estimate | None
+
+
+@dataclass(frozen=True)
 class StandIns:
     """Features so like a member that the data cannot say which of them acts."""
 
@@ -27,7 +80,7 @@ class StandIns:
 
 @dataclass(frozen=True)
 class GroupResult:
-    """One tested group. The fields from `effect_interval` on are filled for confirmed ones.
+    """One tested group. Its interval, stability, rule and stand-ins are given if it is confirmed.
 
     Attributes:
         q_value: The lowest false discovery rate at which it is confirmed, the search paid for.
@@ -36,6 +89,8 @@ class GroupResult:
         log10_p: Of its own test, paid for over the bases tried but not over the search.
         columns: The columns that were tested: the features, unless those are feature sets.
         stability: The share of subsamples in which it would still be confirmed.
+        n_used: The rows that its estimate comes from: those that have every member.
+        form: What a second cohort must show to replicate it, member by member as in `columns`.
     """
 
     features: tuple[Hashable, ...]
@@ -53,6 +108,8 @@ class GroupResult:
     stability: float | None = None
     rule: str | None = None
     stand_ins: tuple[StandIns, ...] = ()
+    n_used: int | None = None
+    form: Form | None = None
     surface: Surface | None = field(default=None, metadata={"stored": False}, compare=False)
 
 
@@ -119,6 +176,7 @@ class Interactions:
         explained_by_order: The share of variance that main effects (order 1) explain, and then each
             order's confirmed groups in turn.
         wells: On the Bliss scale, the excess in each well.
+        subgroups: With an exposure, its effect within the levels of the leading modifiers.
     """
 
     method: str
@@ -130,6 +188,8 @@ class Interactions:
     searched: tuple[Searched, ...] = ()
     explained_by_order: dict[int, float] = field(default_factory=dict)
     wells: tuple[Wells, ...] = ()
+    main_effects: tuple[MainEffectResult, ...] = ()
+    subgroups: tuple[Subgroup, ...] = ()
     notes: tuple[str, ...] = ()
     figures: dict[str, Any] = field(default_factory=dict)
 

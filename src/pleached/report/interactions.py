@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pleached.report.document import Document
-from pleached.report.text import Summary, counted, percent
+from pleached.report.text import Summary, counted, percent, with_interval
 from pleached.report.tsv import to_tsv
 from pleached.runtime.errors import first_few
 
@@ -31,8 +31,11 @@ COLUMNS = (
     "stability",
     "rule",
     "stand_ins",
+    "n_used",
 )
 
+# Where a group separates the classes, its odds ratio runs off to no purpose.
+_LARGEST_RATIO = 1e4
 _MOST_SHOWN = 8
 _MOST_RULES = 3
 _MOST_STAND_INS = 4
@@ -126,6 +129,30 @@ def q_text(q_value: float) -> str:
     return f"q < {_SMALLEST_Q:g}" if q_value < _SMALLEST_Q else f"q = {q_value:.2g}"
 
 
+def is_ratio(estimate: Record) -> bool:
+    return bool(estimate["meaning"].startswith("ratio"))
+
+
+def is_estimable(estimate: Record | None) -> bool:
+    if not estimate or None in (estimate["value"], estimate["low"], estimate["high"]):
+        return False
+    return not is_ratio(estimate) or 1 / _LARGEST_RATIO < estimate["value"] < _LARGEST_RATIO
+
+
+def estimate_text(estimate: Record) -> str:
+    if not is_estimable(estimate):
+        return "not estimable"
+    return with_interval(estimate["value"], estimate["low"], estimate["high"])
+
+
+def headline_of(group: Record) -> str:
+    """The interaction's own contrast with its interval, and the rows that it comes from."""
+    estimate, n_used = group["estimate"], group.get("n_used")
+    rows = "" if n_used is None else f", from {counted(n_used, 'sample')}"
+    meaning = estimate["meaning"] + "," * ("," in estimate["meaning"])
+    return f"the {meaning} is {estimate_text(estimate)}{rows}"
+
+
 def _row(group: Record, n_gathered: int) -> tuple[str, ...]:
     if group["q_value"] is None:
         return name_of(group), f"path score {group['path_score']:.2g}"
@@ -157,7 +184,7 @@ def _findings(
         yield "None confirmed." if section["method"] == "confirm" else "None above the threshold."
     for group, _ in shown[:_MOST_RULES]:
         if group["rule"]:
-            yield f"{name_of(group)}: {group['rule']}."
+            yield f"{name_of(group)}: {headline_of(group)}."
     stand_ins = {e["feature"]: e["others"] for g, _ in shown[:_MOST_SHOWN] for e in g["stand_ins"]}
     for feature, others in stand_ins.items():
         yield f"Stand-ins for {feature}: {first_few(others, _MOST_STAND_INS)}."
@@ -212,22 +239,32 @@ def flat_rows(document: Document) -> Iterator[Record]:
     """One row for each tested group, with the level first if there are blocks."""
     for level, section in sections_of(document):
         for group in section["groups"]:
-            estimate = group["estimate"] or {}
             low, high = group["effect_interval"] or (None, None)
             stand_ins = (
                 f"{e['feature']}: {', '.join(map(str, e['others']))}" for e in group["stand_ins"]
             )
-            row = group | {
+            row = {"n_used": None, **group, **_flat_estimate(group)} | {
                 "features": tuple(group["features"]),
                 "effect_low": low,
                 "effect_high": high,
-                "estimate": estimate.get("value"),
-                "estimate_low": estimate.get("low"),
-                "estimate_high": estimate.get("high"),
-                "estimate_meaning": estimate.get("meaning"),
                 "stand_ins": "; ".join(stand_ins) or None,
             }
             yield ({} if level is None else {"level": level}) | {key: row[key] for key in COLUMNS}
+
+
+def _flat_estimate(record: Record) -> Record:
+    estimate = record["estimate"] or {}
+    parts = {f"estimate_{part}": estimate.get(part) for part in ("low", "high", "meaning")}
+    return {"estimate": estimate.get("value"), **parts}
+
+
+def estimate_rows(document: Document, name: str) -> list[Record]:
+    """Each search's "main_effects" or "subgroups", with the block first if there are blocks."""
+    return [
+        ({} if level is None else {"block": level}) | record | _flat_estimate(record)
+        for level, section in sections_of(document)
+        for record in section.get(name, ())
+    ]
 
 
 def columns_of(document: Document) -> tuple[str, ...]:
@@ -237,6 +274,9 @@ def columns_of(document: Document) -> tuple[str, ...]:
 def tables(document: Document) -> dict[str, str]:
     rows = (row | {"features": name_of(row)} for row in flat_rows(document))
     files = {"interactions.tsv": to_tsv(columns_of(document), rows)}
+    for name in ("main_effects", "subgroups"):
+        if estimates := estimate_rows(document, name):
+            files[f"{name}.tsv"] = to_tsv(list(estimates[0]), estimates)
     measures = ("replicates", "observed", "expected", "excess")
     if wells := [
         {"level": level, "features": name_of(grid), "doses": " × ".join(f"{d:g}" for d in doses)}

@@ -24,7 +24,7 @@ _MODULES = {
     "signature": "signature",
 }
 _TABLES = {
-    "interactions": ("interactions.tsv", "wells.tsv"),
+    "interactions": ("interactions.tsv", "wells.tsv", "main_effects.tsv", "subgroups.tsv"),
     "comparison": ("comparison.tsv", "confusion.tsv"),
     "predictions": ("predictions.tsv",),
     "signature": ("signature.tsv", "rule.tsv"),

@@ -6,16 +6,18 @@ import numpy as np
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset, Task
+from pleached.dataset.serial import dependence_length, in_blocks
 from pleached.runtime.arrays import Codes
 from pleached.runtime.errors import NotApplicableError, listed
 from pleached.validation.splits import unit_codes, units_per_class
 
 # One to test the model, one to choose its settings, and one to train on.
 FEWEST_PER_CLASS = 3
+_LENGTHS_PER_RUN, _FEWEST_RUNS = 20, 10
 
 
 def prepare_for_resampling(dataset: Dataset) -> Dataset:
-    """Join copied rows into units, and leave out classes that are too small, each with a note.
+    """Join copies and dependent neighbours into units, and leave out classes that are too small.
 
     Preparing a dataset twice changes nothing more.
     """
@@ -25,7 +27,7 @@ def prepare_for_resampling(dataset: Dataset) -> Dataset:
             "classes; if its values are class labels, say --task classification "
             "(task='classification' in Python)."
         )
-    return _without_small_classes(with_copies_joined(dataset))
+    return _without_small_classes(_with_neighbours_joined(with_copies_joined(dataset)))
 
 
 def with_copies_joined(dataset: Dataset) -> Dataset:
@@ -40,6 +42,26 @@ def with_copies_joined(dataset: Dataset) -> Dataset:
     n_copies = dataset.n_samples - len(np.unique(copies))
     return replace(dataset, units=joined).with_notes(
         f"Rows that are exact copies of another ({n_copies:,}) stay in the same fold as it."
+    )
+
+
+def _with_neighbours_joined(dataset: Dataset) -> Dataset:
+    """A held-out row must lie far from the training rows, so the runs are long."""
+    if (least := dependence_length(dataset)) == 1:
+        return dataset
+    labels, n_rows = dataset.outcome.values, dataset.n_samples
+    length = min(_LENGTHS_PER_RUN * least, n_rows // _FEWEST_RUNS)
+    is_large = np.bincount(labels) >= FEWEST_PER_CLASS
+
+    def serves(length: int) -> bool:
+        counts = units_per_class(labels, len(is_large), in_blocks(n_rows, length))
+        return bool(counts[is_large].min(initial=FEWEST_PER_CLASS) >= FEWEST_PER_CLASS)
+
+    while length > 1 and not serves(length):
+        length = length * 3 // 4
+    return replace(dataset, units=in_blocks(n_rows, length)).with_notes(
+        f"Neighbouring rows depend on each other, so each run of about {length:,} stays in one "
+        "fold; --group names the units instead."
     )
 
 

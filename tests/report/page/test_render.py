@@ -27,7 +27,7 @@ def words(document, section=None):
         ("doses", "where line is sensitive Synergy was confirmed for 1 combination"),
         ("doses", "where line is plain No group was confirmed"),
         ("doses", "No comparison or signature was made."),
-        ("paths", "This is a ranking with no error rate: false groups often pass it."),
+        ("paths", "This is a ranking, with no q-values."),
         ("predictions", "The model lda classified 3 new samples."),
         ("nothing", "No group was confirmed at a false discovery rate of 5%."),
         ("nothing", "That does not show that there is none. With these data, pairs may be missed"),

@@ -24,6 +24,7 @@ _SMOOTH = {
 }
 _EVERY_LEVEL = 0.3
 _CORNERS = 0.5
+_NARROW_PRODUCT = 3.0
 _ROWS_PER_COLUMN = 8
 _ROWS_FOR_FINEST = 4000
 _MOST_COLUMNS = 1200
@@ -39,11 +40,12 @@ def parts_of(basis: Basis) -> Iterator[Basis]:
 
 
 def weighted_bases(
-    features: Features, group: Group, n_effective: float
+    features: Features, group: Group, n_effective: float, is_narrow: bool = False
 ) -> tuple[dict[Basis, float], float]:
     """The bases that there are enough rows for, with their shares; and the corners' share.
 
     Bases that coincide, as values and ranks do for evenly spread features, pool their shares.
+    A narrow question, such as an exposure's, is a regression's, so the plain product gets more.
     """
     members = [features[member] for member in group]
     room = min(n_effective / _ROWS_PER_COLUMN, _MOST_COLUMNS)
@@ -56,6 +58,8 @@ def weighted_bases(
         is_affordable = _size(basis) <= room and (parameter < 8 or n_effective >= _ROWS_FOR_FINEST)
         if is_affordable or parameter == 1:
             shares[basis] += share
+    if is_narrow:
+        shares[tuple(factor_of(features, m, Shape.VALUE, 1) for m in group)] += _NARROW_PRODUCT
     if any(member.is_nominal and member.n_distinct > 3 for member in members):
         shares[_by_level(features, group, room)] += _EVERY_LEVEL
     corners = _CORNERS if any(member.n_distinct > 2 for member in members) else 0.0

@@ -59,6 +59,8 @@ class Corners:
     def best(self, group: Group, residuals: Floats, weights: Floats) -> tuple[Basis, float]:
         """The corner with the most evidence for its cost, and its share of the error rate.
 
+        Corners overlap, so it gets the share that makes its p-value their weighted harmonic mean.
+
         Args:
             residuals, weights: (channels, n_rows), in units of the noise.
         """
@@ -77,10 +79,15 @@ class Corners:
                 variances = variances.reshape(size, -1).T @ choice.table.T**2
             statistics.append(scores.ravel() ** 2 / (variances.ravel() + 1e-300))
         shares = _shares(choices)
-        best = int(np.argmax(np.max(statistics, axis=0) + 2 * np.log(shares)))
+        largest = np.max(statistics, axis=0)
+        best = int(np.argmax(largest + 2 * np.log(shares)))
+        # Each corner's share over its p-value, in the tail where that is exp(−χ²/2) / √χ².
+        against_best = (largest - largest[best]) / 2 + np.log(
+            (largest + 1) / (largest[best] + 1)
+        ) / 2
         places = np.unravel_index(best, [len(choice.factors) for choice in choices])
         basis = tuple(choice.factors[place] for choice, place in zip(choices, places, strict=True))
-        return basis, float(shares[best])
+        return basis, min(float(shares @ np.exp(against_best)), 1.0)
 
     def inherited(self, group: Group, unfitted: Floats, weight: Floats) -> Basis:
         """The corner whose lower terms best fit `unfitted`, which still holds their effects."""

@@ -19,6 +19,7 @@ class Shape(StrEnum):
     BEND = "bend"  # the middle against both ends: the second polynomial in the ranks alone
     ABOVE = "above"  # a step after this many distinct values
     LEVEL = "level"  # the distinct value of this number, against all others
+    SET = "set"  # the distinct values whose bits are set, against all others
     LEVELS = "levels"  # an indicator for each of this many of the commonest values
 
 
@@ -134,6 +135,9 @@ class Feature:
             return polynomials(mid_ranks(shares), shares, 2)[1:]
         if shape is Shape.ABOVE:
             return _standardised(places[None] >= parameter, shares)
+        if shape is Shape.SET:
+            bits = [parameter >> place & 1 for place in range(self.n_distinct)]
+            return _standardised(np.array([bits]), shares)
         if shape is Shape.LEVEL:
             return _standardised(places[None] == parameter, shares)
         return _standardised(places == self._commonest(parameter)[:, None], shares)

@@ -41,8 +41,9 @@ class Side:
         places = np.arange(feature.n_distinct)
         if factor.shape is Shape.ABOVE:
             return cls(feature, (places >= factor.parameter).astype(np.intp))
-        if factor.shape is Shape.LEVEL:
-            return cls(feature, (places == factor.parameter).astype(np.intp))
+        if factor.shape in (Shape.LEVEL, Shape.SET):
+            is_inside = feature.contrast_table(factor.shape, factor.parameter)[0] > 0
+            return cls(feature, is_inside.astype(np.intp))
         return cls.in_parts(feature, 2 if factor.parameter == 1 else 3)
 
     @property
@@ -117,18 +118,6 @@ class Grid:
         cell = int(departures.argmax() if is_high else departures.argmin())
         parts = np.unravel_index(cell, self._shape)
         when = all_of([side.condition(int(p)) for side, p in zip(self.sides, parts, strict=True)])
-        if self.is_share:
-            cases, sizes = (
-                np.r_[totals[cell], rest_totals[cell]],
-                np.r_[counts[cell], rest_counts[cell]],
-            )
-            table = np.array([cases, sizes - cases]) + 0.5
-            ratio = table[0, 0] * table[1, 1] / (table[0, 1] * table[1, 0])
-            margin = np.exp(Z_95 * np.sqrt(np.sum(1 / table)))
-            sizes_text = (
-                f"{means[cell]:.0%} against {rest_means[cell]:.0%} elsewhere, odds ratio "
-                f"{number(ratio)} ({number(ratio / margin)} to {number(ratio * margin)})"
-            )
-        else:
-            sizes_text = f"{number(means[cell])} against {number(rest_means[cell])} elsewhere"
+        written = "{:.0%}".format if self.is_share else number
+        sizes_text = f"{written(means[cell])} against {written(rest_means[cell])} elsewhere"
         return f"{self.subject} is {'highest' if is_high else 'lowest'} when {when}: {sizes_text}"

@@ -1,18 +1,21 @@
 """How large a confirmed group's effect is, which way it goes, and how firmly it stands."""
 
+from collections.abc import Hashable
 from math import log, prod
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, ndtri
 
-from pleached.interactions.columns.bases import factor_of
+from pleached.interactions.columns.bases import factor_of, group_of
 from pleached.interactions.columns.feature import Shape
-from pleached.interactions.columns.features import Basis, Group
+from pleached.interactions.columns.features import Basis, Features, Group
 from pleached.interactions.findings.cells import Z_95
+from pleached.interactions.regression.design import Dense
 from pleached.interactions.regression.families import Logistic
 from pleached.interactions.regression.model import Model
 from pleached.interactions.regression.score_test import Evidence, Units, by_unit
+from pleached.interactions.regression.terms import Product
 from pleached.interactions.search.problem import Problem
 from pleached.runtime.arrays import Floats
 
@@ -26,6 +29,8 @@ _BUCKETS = 500
 # A pair has one direction if a plain product accounts for this much of its interaction.
 _MOSTLY_STRAIGHT = 0.4
 _POWER = 0.8
+# Of a group's error rate: a product's own share, and what the bases that overlap it lend.
+_PRODUCT_SHARE = 0.25
 
 
 def share_explained(full: Model, without: Model, units: Units) -> tuple[float, tuple[float, float]]:
@@ -47,26 +52,48 @@ def with_half_rows(model: Model, cells: NDArray[np.intp]) -> Model:
     return model.with_family(Logistic((y + extra) / (1 + max(len(y), 2) * extra)))
 
 
-def coefficient(problem: Problem, null: Model, basis: Basis, channel: int) -> tuple[float, float]:
-    """A one-column basis's coefficient and standard error, per unit or per step of each member."""
-    features = problem.features
-    full = problem.extended(null, [basis]).refreshed()
-    values = full.coefficients_of(basis)[:, 0]
+def coefficients(model: Model, key: Hashable, channel: int, units: Units) -> tuple[Floats, Floats]:
+    """A term's coefficients in a refreshed model, and their standard errors.
+
+    Each error is the larger of the model's own and the sandwich's.
+    """
+    span, errors = model.design.spans[list(model.terms).index(key)], []
+    values = (model.coefficients + model.last_step())[:, span]
     # With a channel for each class, only differences between channels mean anything.
-    value = values[channel] - (np.delete(values, channel).mean() if len(values) > 1 else 0)
-    chosen = np.zeros(full.design.n_columns)
-    chosen[-1] = 1
-    inverse = full.crosses[channel].solve(chosen)
-    influence = by_unit(full.design.times(inverse) * full.residual[channel], problem.units)
-    sandwich = influence @ influence / max(1 - full.rank / full.n_present, 0.1)
-    error = np.sqrt(max(sandwich, inverse[-1] * full.dispersion))
-    unit = prod(
+    others = np.delete(values, channel, axis=0).mean(axis=0) if len(values) > 1 else 0
+    for column in range(span.start, span.stop):
+        inverse = model.crosses[channel].solve(1.0 * (np.arange(model.design.n_columns) == column))
+        influence = by_unit(model.design.times(inverse) * model.residual[channel], units)
+        sandwich = influence @ influence / max(1 - model.rank / model.n_present, 0.1)
+        errors.append(np.sqrt(max(sandwich, inverse[column] * model.dispersion)))
+    return values[channel] - others, np.array(errors)
+
+
+def quick_coefficient(
+    model: Model, features: Features, basis: Basis, channel: int, units: Units
+) -> tuple[float, float]:
+    """One Newton step for a one-column basis and its lower terms, with all else held at its fit."""
+    columns = Dense([Product([features.contrast(f) for f in basis], with_parts=True)], model.n_rows)
+    observed = features.observed(group_of(basis))
+    is_used = 1.0 if observed is None else observed
+    roots = np.sqrt(model.weight[channel] + 1e-20)
+    lines, scaled = columns.scaled(slice(0, None), roots * is_used), model.residual[channel] / roots
+    gram = lines @ lines.T
+    inverse = np.linalg.solve(gram + 1e-8 * gram.max() * np.eye(len(gram)), np.eye(len(gram))[0])
+    influence = by_unit((inverse @ lines) * scaled, units)
+    return float(influence.sum()), float(
+        np.sqrt(max(influence @ influence, inverse[0] * model.dispersion))
+    )
+
+
+def per_step(features: Features, basis: Basis) -> float:
+    """What turns a one-column basis's coefficient into one per unit or step of each member."""
+    return prod(
         1 / features[factor.feature].spread
         if factor.shape is Shape.VALUE
         else float(np.ptp(features.contrast(factor)))
         for factor in basis
     )
-    return float(value * unit), float(error * unit)
 
 
 def direction(problem: Problem, null: Model, group: Group, evidence: Evidence) -> str | None:
@@ -113,8 +140,11 @@ def stability(null: Model, evidence: Evidence, units: Units, log_bar: float, see
 
 
 def detectable_share(model: Model, log_price: float, fdr: float, n_units: int) -> float:
-    """The share of deviance that a plain product needs for an 80% chance of being confirmed."""
-    product_share = 0.25  # of the group's error rate, among its bases
-    bar = np.sqrt(chdtri(1, np.exp(log(fdr * product_share) - log_price)))
+    """The share of deviance that a plain product needs for an 80% chance of being confirmed.
+
+    Several classes are tested one by one, and the effect may be spread evenly over them.
+    """
+    n_channels = len(model.residual)
+    bar = np.sqrt(chdtri(1, np.exp(log(fdr * _PRODUCT_SHARE / n_channels) - log_price)))
     needed = (bar + ndtri(_POWER)) ** 2 * model.dispersion * (model.n_rows / n_units) ** 0.5
-    return float(min(needed / model.null_deviance, 1.0))
+    return float(min(needed * max(n_channels - 1, 1) / model.null_deviance, 1.0))

@@ -15,9 +15,11 @@ from pleached.interactions.regression.terms import Product
 from pleached.interactions.search.confirmation import Confirmation
 from pleached.interactions.search.exact import null_model
 from pleached.interactions.search.multiplicity import q_values
+from pleached.runtime.arrays import Floats, Singles
 
 _LOG_CURVED = log(0.01)
 _ROUNDS = 3
+_DEGREE = 6
 _FIRST_FITS, _REFITS = 30, 6
 # A fitted link is never perfect: a group that it all but removes is explained, significant or not.
 _ALL_BUT_GONE = 0.1
@@ -27,14 +29,33 @@ _BARELY_TOUCHED = 0.7
 
 def explained_by_scale(state: Confirmation) -> set[Group]:
     """The labels of the accepted groups that vanish when the outcome's link is fitted too."""
-    if not state.accepted or len(state.model.residual) > 1:
+    if not state.accepted:
         return set()
-    problem = state.problem
-    additive = problem.fit(state.model, state.mains.values())
+    additive = state.problem.fit(state.model, state.term_keys(0))
     if not _is_curved(state, additive):
         return set()
+    survive = _survive_curves if len(additive.residual) > 1 else _survive_a_link
+    # Every confirmed group lowers the bar for the rest, so the survivors must hold by themselves.
+    survivors = sorted(survive(state, additive))
+    q_alone = q_values([state.log_value(state.trials[label]) for label in survivors])
+    return set(state.accepted) - set(compress(survivors, q_alone <= state.fdr))
+
+
+def _survive_curves(state: Confirmation, additive: Model) -> set[Group]:
+    """Among several classes, each gets a curve of its own in each of the leading scores."""
+    curves = {
+        f"link {n}": Product((_bends(index, _DEGREE),))
+        for n, index in enumerate(_indices(additive))
+    }
+    labels, null = list(state.accepted), additive.with_terms(additive.terms | curves)
+    left = list(compress(labels, state.each(partial(_gain_left, state, null), labels)))
+    return {part for part in labels for whole in left if {*part} <= {*whole}}
+
+
+def _survive_a_link(state: Confirmation, additive: Model) -> set[Group]:
     from pleached.interactions.regression.link import FittedLink
 
+    problem = state.problem
     pieces = int(np.clip(problem.n_effective ** (1 / 3), 4, 32))
     linked = additive.with_family(FittedLink.straight(additive.family, pieces))
     surviving: set[Group] = set()
@@ -58,17 +79,27 @@ def explained_by_scale(state: Confirmation) -> set[Group]:
         bases = [basis for label in leading for basis in state.accepted[label]]
         keys = [key for basis in bases for key in (*problem.lower_terms(basis), basis)]
         linked = problem.extended(linked, keys)
-    # Every confirmed group lowers the bar for the rest, so the survivors must hold by themselves.
-    survivors = sorted(surviving)
-    q_alone = q_values([state.log_value(state.trials[label]) for label in survivors])
-    return set(state.accepted) - set(compress(survivors, q_alone <= state.fdr))
+    return surviving
 
 
 def _is_curved(state: Confirmation, additive: Model) -> bool:
     """Tukey's test, with a cube beside the square so that a symmetric S shows too."""
-    index = additive.predictor[0]
-    bends = polynomials(index, np.full(len(index), 1 / len(index)), 3)[1:].astype(np.float32)
-    return score_test(additive, Product((bends,)), 0, state.problem.units).log_p < _LOG_CURVED
+    bends, n_channels = Product((_bends(_indices(additive)[0], 3),)), len(additive.residual)
+    tests = (score_test(additive, bends, c, state.problem.units) for c in range(n_channels))
+    return any(test.log_p < _LOG_CURVED - log(n_channels) for test in tests)
+
+
+def _indices(additive: Model) -> Floats:
+    """The additive score; among several classes, the leading components of theirs."""
+    if len(additive.predictor) == 1:
+        return additive.predictor
+    centred = additive.predictor - additive.predictor.mean(axis=0)
+    _, sizes, lines = np.linalg.svd(centred - centred.mean(axis=1)[:, None], full_matrices=False)
+    return lines[: 1 + (sizes[1] > sizes[0] / 3)]
+
+
+def _bends(index: Floats, degree: int) -> Singles:
+    return polynomials(index, np.full(len(index), 1 / len(index)), degree)[1:].astype(np.float32)
 
 
 def _gain_left(state: Confirmation, linked: Model, label: Group) -> float:

@@ -54,4 +54,4 @@ def describe_values(feature: Feature, places: np.ndarray) -> str:
 
 
 def all_of(conditions: list[str]) -> str:
-    return ", ".join(conditions[:-1]) + " and " + conditions[-1]
+    return " and ".join(filter(None, [", ".join(conditions[:-1]), conditions[-1]]))

@@ -4,7 +4,9 @@ A predictor has shape (channels, n_rows). There is one channel, but for three or
 which have one each.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -15,6 +17,8 @@ from pleached.runtime.arrays import Floats
 # A residual this many times the 97th percentile (11 standard deviations of normal noise) is gross.
 _GROSS = 5.0
 _LARGEST_EXPONENT = 200.0
+# In χ².
+_WORTH_A_STEP = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,3 +148,74 @@ class Logistic:
 
     def tuned(self, predictor: Floats) -> Self:
         return self
+
+
+@dataclass(frozen=True, eq=False)
+class Ordinal:
+    """Classes in an order: the log odds of class c are intercepts[c] + scores[c] × the predictor.
+
+    This is Anderson's stereotype model. Evenly spaced scores make it the adjacent-category logit.
+
+    Attributes:
+        codes: Each row's class.
+        places: For each class, the number that stands for it in `y` and in the mean.
+        order: The classes' labels, lowest first.
+    """
+
+    codes: NDArray[np.integer]
+    places: Floats
+    scores: Floats
+    intercepts: Floats
+    order: tuple[str, ...]
+    is_categorical = False
+    ridge = 0.02
+
+    @classmethod
+    def of(
+        cls, codes: NDArray[np.integer], places: Floats, scores: Floats, labels: Sequence[object]
+    ) -> Self:
+        order = tuple(str(labels[code]) for code in places.argsort())
+        return cls(codes, places, scores - scores[codes].mean(), np.log(np.bincount(codes)), order)
+
+    @cached_property
+    def y(self) -> Floats:
+        return self.places[self.codes][None]
+
+    @property
+    def step(self) -> float:
+        """What the predictor is multiplied by, on average, between neighbouring classes."""
+        return float(np.ptp(self.scores)) / (len(self.scores) - 1)
+
+    def start(self) -> Floats:
+        return np.zeros(1)
+
+    def chances(self, predictor: Floats) -> Floats:
+        """(classes, n_rows). The intercepts that suit a constant are the classes' own shares."""
+        if not predictor.any():
+            return np.tile(np.bincount(self.codes)[:, None] / len(self.codes), len(self.codes))
+        logits = self.intercepts[:, None] + self.scores[:, None] * predictor
+        odds = np.exp(logits - logits.max(axis=0))
+        return odds / odds.sum(axis=0)
+
+    def state(self, predictor: Floats) -> State:
+        chances = self.chances(predictor)
+        mean, score, square = np.array([self.places, self.scores, self.scores**2]) @ chances
+        own = chances[self.codes, np.arange(len(self.codes))]
+        weight = np.maximum(square - score**2, 1e-12)[None]
+        residual = (self.scores[self.codes] - score)[None]
+        return State(mean[None], residual, weight, -2 * np.log(own + 1e-300))
+
+    def tuned(self, predictor: Floats) -> Self:
+        """One Newton step for the intercepts and the scores' scale, which go closely together."""
+        chances, state, index = self.chances(predictor), self.state(predictor), predictor[0]
+        slope = np.r_[np.bincount(self.codes) - chances.sum(axis=1), state.residual[0] @ index]
+        across = (chances * (self.scores[:, None] - self.scores @ chances)) @ index
+        among = np.diag(chances.sum(axis=1)) - chances @ chances.T
+        curvature = np.block([[among, across[:, None]], [across, state.weight[0] @ index**2]])
+        step = np.linalg.solve(curvature + self.ridge * np.eye(len(slope)), slope)
+        if slope @ step < _WORTH_A_STEP:
+            return self
+        step /= max(1.0, np.abs(step[:-1]).max() / 2, 2 * abs(step[-1]))
+        return replace(
+            self, intercepts=self.intercepts + step[:-1], scores=self.scores * (1 + step[-1])
+        )

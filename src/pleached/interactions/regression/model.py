@@ -142,6 +142,10 @@ class Model:
     def coefficients_of(self, key: Hashable) -> Floats:
         return self.coefficients[:, self.design.spans[list(self.terms).index(key)]]
 
+    def last_step(self) -> Floats:
+        """What the coefficients still lack, as the fit stops where a test could not tell."""
+        return self._solve(self.score - self.family.ridge * self.coefficients)
+
     def _copy(self) -> Self:
         model = copy(self)
         model._on_rows = None

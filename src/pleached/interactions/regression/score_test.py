@@ -27,6 +27,9 @@ _INFLUENTIAL_ROWS = 256
 _HIGHEST_LEVERAGE = 0.9
 # No row's outcome is trusted to be rarer than this share of the rarer class's own frequency.
 _LEAST_CHANCE = 0.02
+# Noise counts as normal and even if there are so many rows to show it, with at most this kurtosis,
+# and a trend in its size of at most so many standard errors.
+_ENOUGH_TO_JUDGE_NOISE, _MOST_KURTOSIS, _UNEVEN = 200, 3.6, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,8 +119,9 @@ def weigh(
     """The evidence for a direction: the weaker of what the family says and what the sandwich says.
 
     The family's own test fails under unequal noise and dependent rows, and the sandwich fails in
-    a small cell whose residuals happen to agree. Neither fails where the other does. Without
-    `leverage`, every unit has the average.
+    a small cell whose residuals happen to agree. Neither fails where the other does, and where
+    the noise is plainly even the family's test is enough. Without `leverage`,
+    every unit has the average.
     """
     weight, df = model.weight[channel], best.df
     shares = vector * residual
@@ -136,10 +140,37 @@ def weigh(
         gain, fitted = score**2 / information, shares - vector**2 * weight * (score / information)
         free = model.n_present - model.rank
         statistic = least_squares_statistic(gain / model.dispersion, df, max(free, 1))
+        if units is None and free >= _ENOUGH_TO_JUDGE_NOISE:
+            left = residual - vector * weight * (score / information)
+            if excess := _excess_of_even_noise(vector, left, weight):
+                return Evidence(statistic / excess, df, gain, channel, vector, best.coefficients)
     if units is not None or not model.family.is_categorical:
         guard = sandwich_statistic(unit_shares, by_unit(fitted, units), inflation)
         statistic = min(statistic, guard)
     return Evidence(statistic, df, gain, channel, vector, best.coefficients)
+
+
+def _excess_of_even_noise(vector: Floats, residual: Floats, weight: Floats) -> float | None:
+    """If the noise looks normal and even, by how much it may still be larger where the score is.
+
+    The sandwich is then not needed. It costs most for a product of normals, where few rows count.
+    """
+    if not (used := vector != 0).all():
+        vector, residual, weight = vector[used], residual[used], weight[used]
+    squares, loads, n_rows = residual**2 / weight, vector**2 * weight, len(vector)
+    squares /= squares.mean() + 1e-300
+    variance = squares @ squares / n_rows - 1
+    if n_rows < _ENOUGH_TO_JUDGE_NOISE or variance > _MOST_KURTOSIS - 1:
+        return None
+    loads /= loads.sum()
+    # Glejser's test, on a measure of each row's load that no single row can dominate.
+    sizes = np.minimum(np.sqrt(loads * n_rows), 3)
+    sizes -= sizes.mean()
+    if sizes @ squares > _UNEVEN * np.sqrt(variance * (sizes @ sizes)):
+        return None
+    return max(
+        1.0, float(loads @ squares - np.sqrt(variance * (loads @ loads - 1 / n_rows + 1e-12)))
+    )
 
 
 def _weigh_classes(

@@ -6,13 +6,21 @@ from typing import cast
 
 import numpy as np
 
+from pleached.interactions.columns.bases import factor_of
+from pleached.interactions.columns.feature import Shape
 from pleached.interactions.columns.features import Basis, Group
 from pleached.interactions.regression.families import Gaussian
 from pleached.interactions.regression.model import Model
 from pleached.interactions.search.exact import exact_test
 from pleached.interactions.search.main_effects import improved
 from pleached.interactions.search.multiplicity import Price, SearchPrice
-from pleached.interactions.search.problem import ROOM_FOR_MAIN_EFFECTS, Problem, TermKey, members_of
+from pleached.interactions.search.problem import (
+    ROOM_FOR_COVARIATES,
+    ROOM_FOR_MAIN_EFFECTS,
+    Problem,
+    TermKey,
+    members_of,
+)
 from pleached.interactions.search.screening import screen
 from pleached.interactions.search.trials import Trial
 from pleached.runtime.threads import Answer, Piece, share_out, worthwhile_threads
@@ -35,17 +43,32 @@ class Confirmation:
     Attributes:
         mains: The main effects in the model, by feature.
         active: The features that entered it for their own effect.
+        adjustments: The products of an exposure with the covariates.
         accepted: The bases in the model, by their group's label.
         trials: The latest test of each label; `None` where there could be none.
         is_full: Whether a group that held was turned away for lack of room in the model.
         is_cut_short: Whether groups were still entering in the last sweep allowed.
     """
 
-    def __init__(self, problem: Problem, fdr: float, max_order: int, price: Price | None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        fdr: float,
+        max_order: int,
+        price: Price | None,
+        exposure: int | None = None,
+    ) -> None:
         self.problem, self.fdr = problem, fdr
         self.active: set[int] = set()
         self.price = price or SearchPrice(problem.features.n_searched, self.active, max_order)
         self.mains = {index: problem.first_effect(index) for index in problem.features.covariates}
+        self.adjustments: list[Basis] = []
+        if exposure is not None:
+            self.mains[exposure] = problem.first_effect(exposure)
+            factor = factor_of(problem.features, exposure, Shape.RANK, 2)
+            self.adjustments = problem.with_covariates(
+                [factor], ROOM_FOR_COVARIATES * problem.most_columns
+            )
         self.accepted: dict[Group, list[Basis]] = {}
         self.trials: dict[Group, Trial | None] = {}
         self.is_full = self.is_cut_short = False
@@ -58,14 +81,16 @@ class Confirmation:
         self.model = self.problem.fit(self.model, keys)
         self._keys_of: dict[Group, set[TermKey]] = {}
         for key in keys:
-            if len(members := members_of(key)) > 1:
+            if len(members := members_of(key)) > 1 and key not in self.adjustments:
                 self._keys_of.setdefault(self.problem.label(members), set()).add(key)
 
-    def term_keys(self) -> list[TermKey]:
-        keys: list[TermKey] = list(self.mains.values())
+    def term_keys(self, max_order: int = 4) -> list[TermKey]:
+        """The main effects and adjustments, and the accepted groups' terms up to an order."""
+        keys: list[TermKey] = [*self.mains.values(), *self.adjustments]
         for bases in self.accepted.values():
             for basis in bases:
-                keys += [*self.problem.lower_terms(basis), basis]
+                terms = *self.problem.lower_terms(basis), basis
+                keys += [term for term in terms if len(term) <= max_order]
         return keys
 
     def without(self, label: Group, *, keep_own: bool = False) -> Model:

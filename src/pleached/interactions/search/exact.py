@@ -1,6 +1,6 @@
 """The exact test of a group in one basis, given the whole model."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from heapq import nlargest
 from itertools import accumulate, combinations
 
@@ -15,7 +15,13 @@ from pleached.interactions.regression.model import Model
 from pleached.interactions.regression.score_test import Evidence
 from pleached.interactions.regression.terms import Term, totals_by
 from pleached.interactions.search.main_effects import entrants, entry_p_values
-from pleached.interactions.search.problem import ROOM_FOR_TESTS, Problem, TermKey, members_of
+from pleached.interactions.search.problem import (
+    ROOM_FOR_COVARIATES,
+    ROOM_FOR_TESTS,
+    Problem,
+    TermKey,
+    members_of,
+)
 from pleached.interactions.search.trials import Trial
 
 # A feature that correlates this much with two members gets a finer curve.
@@ -29,9 +35,18 @@ _LEAST_KEPT = 0.25
 
 
 def null_model(
-    problem: Problem, model: Model, mains: Mapping[int, MainEffect], basis: Basis
+    problem: Problem,
+    model: Model,
+    mains: Mapping[int, MainEffect],
+    basis: Basis,
+    *,
+    on_all_rows: bool = False,
 ) -> Model:
-    """`model` with the basis's lower terms, refitted on the rows that can be trusted for it."""
+    """`model` with the basis's lower terms, refitted on the rows that can be trusted for it.
+
+    An estimate is made `on_all_rows` that have the members. A feature whose gaps follow the outcome
+    is then left out, since its being missing would stand in for the outcome.
+    """
     group = group_of(basis)
     keys: list[TermKey] = [problem.first_effect(m) for m in group if m not in mains]
     keys += problem.lower_terms(basis)
@@ -43,7 +58,13 @@ def null_model(
             for pair in pairs
             for shape, degree in ((Shape.VALUE, 1), (Shape.RANK, 2))
         ]
-    return problem.extended(model.on_rows(_trusted_rows(problem, mains, group)), keys)
+    keys += problem.with_covariates(basis, ROOM_FOR_COVARIATES * problem.most_columns)
+    distorting = (problem.gaps.related if on_all_rows else problem.gaps.at_extremes) - set(group)
+    if distorting:
+        terms = model.terms.items()
+        model = model.with_terms({k: t for k, t in terms if distorting.isdisjoint(members_of(k))})
+    others = () if on_all_rows else mains.keys() - distorting
+    return problem.extended(model.on_rows(_trusted_rows(problem, others, group)), keys)
 
 
 def exact_test(
@@ -79,7 +100,7 @@ def _look_alikes(problem: Problem, null: Model, evidence: Evidence) -> list[Main
         return []
     likeness = (evidence.vector * null.weight[evidence.channel])[None]
     p_values = entry_p_values(features, likeness, (likeness**2 + np.mean(likeness**2)) / 2)
-    p_values[known] = 1
+    p_values[[*known, *problem.gaps.at_extremes]] = 1
     chosen = entrants(features, p_values, 0.01 / len(p_values), _MOST_LOOK_ALIKES)
     return [problem.first_effect(index) for index in chosen]
 
@@ -114,7 +135,11 @@ def _finer_surfaces(
     suspects, n_informative = [], problem.n_informative(null, channel)
     lines = evidence.vector * weight, residual, weight
     for other in sorted(others):
-        if len(other) > 1 and any(relatives[feature].difference(other) for feature in other):
+        if (
+            len(other) > 1
+            and max(other) < features.n_searched
+            and any(relatives[feature].difference(other) for feature in other)
+        ):
             band = build_cells([features[member] for member in other], n_informative)
             pulls, misfits, sizes = (totals_by(band.first, line) for line in lines)
             share = pulls @ (misfits / (sizes + 1e-9)) / (evidence.vector @ residual)
@@ -123,9 +148,7 @@ def _finer_surfaces(
     return {("cells", other): band for share, other, band in suspects if share > _SUSPECT}
 
 
-def _trusted_rows(
-    problem: Problem, mains: Mapping[int, MainEffect], group: Group
-) -> NDArray[np.bool_] | None:
+def _trusted_rows(problem: Problem, mains: Iterable[int], group: Group) -> NDArray[np.bool_] | None:
     """The rows where the members were observed, and so were their relatives that matter.
 
     Where such a relative is missing, the members stand in for it, and not additively.

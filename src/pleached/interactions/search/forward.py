@@ -127,7 +127,7 @@ class ForwardPass:
         state, features = self._state, self._problem.features
         bases = state.accepted[label]
         group = group_of(bases[0])
-        if all(features[member].n_distinct == 2 for member in group):
+        if group in self._problem.hypotheses or all(features[m].n_distinct == 2 for m in group):
             return
         in_values = tuple(factor_of(features, member, Shape.VALUE, 2) for member in group)
         most = max(_MOST_VALUES / features.n_rows, _ENOUGH_COLUMNS)

@@ -58,11 +58,12 @@ class LocalFits:
             for shape, degree in ((Shape.RANK, 4), (Shape.VALUE, 2))
         ]
 
-    def fit(self, basis: Basis, share: float) -> LocalFit | None:
+    def fit(self, basis: Basis, share: float, channel: int | None = None) -> LocalFit | None:
         """`None` if the lower terms leave nothing of the basis to test."""
         contrasts = [self._features.contrast(factor) for factor in basis]
         columns = Dense([Product(contrasts, with_parts=True), *self._curves], self._model.n_rows)
-        channel, share = self._likeliest_channel(basis), share / len(self._residual)
+        if channel is None:
+            channel, share = self._likeliest_channel(basis), share / len(self._residual)
         gram, score = np.zeros((columns.n_columns,) * 2), np.zeros(columns.n_columns)
         for rows in columns.chunks(self._roots.itemsize):
             lines = columns.scaled(rows, self._roots[channel])

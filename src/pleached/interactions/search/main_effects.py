@@ -43,6 +43,7 @@ def improved(
         # Their levels were put in order by the outcome, so a trend proves nothing.
         p_values[index] = 0 if _is_a_code(features[index], residuals, variances) else 1
     p_values[[index for index in mains if index < features.n_searched]] = 1
+    p_values[list(problem.gaps.at_extremes)] = 1
     room = ROOM_FOR_MAIN_EFFECTS * problem.most_columns - model.size
     most = int(np.clip(room / _COLUMNS_PER_ENTRANT, 2, _ENTRANTS_PER_ROUND))
     admitted = entrants(features, p_values, min(0.5 / features.n_searched, 0.01), most)
@@ -57,7 +58,9 @@ def entry_p_values(features: Features, residuals: Floats, variances: Floats) -> 
     """
     smallest = np.ones(features.n_searched)
     for residual, variance in zip(residuals, variances, strict=True):
-        totals, spreads = features.sums(residual), features.sums(variance)
+        # A fit that stopped just short leaves a total, which would pass for a step at the top.
+        centred = residual - variance * (residual.sum() / (variance.sum() + 1e-300))
+        totals, spreads = features.sums(centred), features.sums(variance)
         curves = np.vecdot(features.curves, totals) ** 2
         curves = (curves / (np.vecdot(features.curves**2, spreads) + 1e-300)).cumsum(axis=0)
         below = spreads.cumsum(axis=1)

@@ -1,18 +1,21 @@
 """What stays fixed while one table is searched, and the models that can be fitted to it."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from math import inf, log
 from typing import cast
 
 import numpy as np
 
-from pleached.interactions.columns.bases import group_of, parts_of
+from pleached.interactions.columns.bases import factor_of, group_of, parts_of
 from pleached.interactions.columns.corners import Corners
-from pleached.interactions.columns.feature import Shape
+from pleached.interactions.columns.feature import Factor, Shape
 from pleached.interactions.columns.features import Basis, Features, Group
+from pleached.interactions.columns.gaps import Gaps
 from pleached.interactions.columns.splines import BY_LEVEL, MainEffect, build_band, first_pieces
+from pleached.interactions.forms import Hypothesis
 from pleached.interactions.regression.families import Family
 from pleached.interactions.regression.model import Model
 from pleached.interactions.regression.score_test import Evidence, Units, score_test
@@ -24,12 +27,16 @@ TermKey = MainEffect | Basis
 
 _ROWS_PER_COLUMN = 3
 _MOST_COLUMNS = 2500
+_MOST_LEVELS = 60
 # The shares of those columns at which closer fits of accepted groups stop, then main effects, so
 # that groups can still enter; and up to which a single test may add terms of its own.
 ROOM_FOR_BASES, ROOM_FOR_MAIN_EFFECTS, ROOM_FOR_TESTS = 0.7, 0.8, 1.2
+ROOM_FOR_COVARIATES = 0.3
 
 
 def members_of(key: Hashable) -> Group:
+    if isinstance(key, str):  # the intercept, or a fitted link
+        return ()
     return (key.feature,) if isinstance(key, MainEffect) else group_of(cast(Basis, key))
 
 
@@ -39,6 +46,8 @@ class Problem:
 
     Attributes:
         sets: For each feature, the number of the set that it counts as; `None` if each is its own.
+        is_narrow: Whether the user named the groups, or an exposure.
+        hypotheses: The groups that an earlier cohort gave a form; `None` if it does not vary here.
     """
 
     features: Features
@@ -46,10 +55,16 @@ class Problem:
     units: Units = None
     sets: tuple[int, ...] | None = None
     n_jobs: int | None = 1
+    is_narrow: bool = False
+    hypotheses: Mapping[Group, Hypothesis | None] = field(default_factory=dict)
 
     @cached_property
     def corners(self) -> Corners:
         return Corners(self.features)
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps.of(self.features, self.family.y)
 
     @cached_property
     def n_effective(self) -> float:
@@ -87,6 +102,34 @@ class Problem:
                 and self.first_effect(part[0].feature).pieces != BY_LEVEL
             )
         ]
+
+    def with_covariates(self, factors: Iterable[Factor], room: float) -> list[Basis]:
+        """The products of members with the covariates, in at most `room` columns (Keller 2014).
+
+        If a covariate changes one member's effect and goes with another, the two seem to interact.
+        """
+        features = self.features
+        if not features.covariates:
+            return []
+        own = dict.fromkeys(
+            each
+            for factor in factors
+            for each in (factor_of(features, factor.feature, Shape.VALUE, 1), factor)
+        )
+        products: list[Basis] = []
+        # Straight lines and levels come first, in case there is no room for the curves.
+        for shape, degree in ((Shape.VALUE, 1), (Shape.RANK, 2)):
+            for factor, index in product(own, features.covariates):
+                form = (
+                    (Shape.LEVELS, _MOST_LEVELS) if features[index].is_nominal else (shape, degree)
+                )
+                basis = factor, factor_of(features, index, *form)
+                size = factor.n_columns * basis[1].n_columns
+                is_needed = degree == 1 or any(features.are_related(index, f.feature) for f in own)
+                if is_needed and basis not in products and size <= room:
+                    products.append(basis)
+                    room -= size
+        return products
 
     def fit(self, start: Model, keys: Iterable[TermKey]) -> Model:
         """The model of exactly these terms, reached from one that is nearly the same."""

@@ -1,5 +1,6 @@
 """The quick test of a group in every basis, adjusted for its own lower terms only."""
 
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -8,7 +9,7 @@ from pleached.interactions.columns.bases import weighted_bases
 from pleached.interactions.columns.features import Group
 from pleached.interactions.regression.design import Design
 from pleached.interactions.regression.model import INTERCEPT, Model
-from pleached.interactions.search.local_fits import LocalFits
+from pleached.interactions.search.local_fits import LocalFit, LocalFits
 from pleached.interactions.search.problem import Problem, members_of
 from pleached.interactions.search.trials import Trial
 from pleached.runtime.arrays import Floats
@@ -33,13 +34,15 @@ def screen(problem: Problem, model: Model, group: Group, log_promising: float) -
             return None
         residual, weight = residual * observed, weight * observed
     n_effective = problem.n_effective * (1 if observed is None else observed.mean())
-    shares, corner_share = weighted_bases(features, group, n_effective)
+    local = LocalFits(features, model, group, residual, weight)
+    if problem.hypotheses and group in problem.hypotheses:
+        return _one_sided(problem, local, group)
+    shares, corner_share = weighted_bases(features, group, n_effective, problem.is_narrow)
     inherits = any(features[member].n_distinct > 3 for member in group)
     corner_share /= 1 + inherits
     if corner_share:
         corner, share = corners.best(group, residual, weight * model.dispersion)
         shares[corner] = shares.get(corner, 0.0) + share * corner_share
-    local = LocalFits(features, model, group, residual, weight)
     hopeful = [b for b, share in shares.items() if local.could_reach(b, log_promising + log(share))]
     fits = [fit for basis in hopeful if (fit := local.fit(basis, shares[basis]))]
     leader = min((fit.trial for fit in fits), key=lambda trial: trial.log_p, default=None)
@@ -57,8 +60,31 @@ def screen(problem: Problem, model: Model, group: Group, log_promising: float) -
             break
         if trial.log_p < log_promising:
             trial = trial.given(local.weigh(fit, problem.units))
-        best = trial if best is None or trial.log_p < best.log_p else best
-    return best
+        if best is None or trial.log_p < best.log_p:
+            best, best_fit = trial, fit
+    return best and _with_support(best, best_fit, fits)
+
+
+def _with_support(best: Trial, own: LocalFit, fits: list[LocalFit]) -> Trial:
+    """The best basis, with the share that makes its p-value the weighted harmonic mean of all.
+
+    Like the Cauchy combination, which it equals in the tail, that holds however the bases overlap.
+    A basis that normal theory favoured but a careful test did not lends no more than its share.
+    """
+    own_log_p = own.trial.log_p + log(own.trial.share)
+    log_ps = np.array([fit.trial.log_p + log(fit.trial.share) for fit in fits])
+    shares = np.array([fit.trial.share for fit in fits])
+    share = min(float(shares @ np.exp(np.minimum(own_log_p - log_ps, 0))), 1.0)
+    return replace(best, share=share, log_p=best.log_p + log(best.share / share))
+
+
+def _one_sided(problem: Problem, local: LocalFits, group: Group) -> Trial | None:
+    """The test of an earlier cohort's finding, in its form and in its direction."""
+    hypothesis = problem.hypotheses[group]
+    if hypothesis is None or not (fit := local.fit(hypothesis.basis, 1, hypothesis.channel)):
+        return None
+    trial = replace(fit.trial, share=2.0, sign=hypothesis.sign)
+    return trial.given(local.weigh(fit, problem.units))
 
 
 def _fitted_parts(model: Model, group: Group, channel: int) -> Floats:

@@ -19,6 +19,7 @@ class Trial:
         log_fit: The same if normal theory held. It says which of two strong rivals fits better,
             where the careful p-values only say that both are beyond doubt.
         gain: The deviance that the basis removes.
+        sign: The sign that its coefficient must have, or 0 if either will do.
     """
 
     basis: Basis
@@ -27,6 +28,7 @@ class Trial:
     log_p: float
     log_fit: float
     gain: float
+    sign: int = 0
 
     @property
     def group(self) -> Group:
@@ -34,4 +36,6 @@ class Trial:
 
     def given(self, evidence: Evidence) -> Self:
         """The same basis, as a more careful test has judged it."""
-        return replace(self, log_p=evidence.log_p - log(self.share), gain=evidence.gain)
+        is_contrary = self.sign * evidence.coefficients[0] < 0
+        log_p = 0.0 if is_contrary else evidence.log_p - log(self.share)
+        return replace(self, log_p=log_p, gain=evidence.gain)

@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, log
 
-from pleached.report.charts.axes import linear_axis, names_downwards, room_below, room_beside
+from pleached.report.charts.axes import (
+    linear_axis,
+    log_axis,
+    names_downwards,
+    room_below,
+    room_beside,
+)
 from pleached.report.charts.colours import BLUE, MUTED, Ramp
 from pleached.report.charts.lettering import fitted, short_percent, widest, width_of
 from pleached.report.charts.model import (
@@ -71,24 +77,29 @@ def ranked_chart(
     title: str,
     text: Callable[[float], str] = short_percent,
     reference: tuple[float, str] | None = None,
+    *,
+    are_ratios: bool = False,
 ) -> Chart:
     """A dot for each estimate, one below another, and a named line at the `reference`."""
     y = names_downwards([each.name for each in estimates], NAME_ROOM)
     ends = [end for each in estimates for end in (each.value, each.low, each.high) if end]
-    x = linear_axis([0, *ends, *(reference[:1] if reference else ())], title, text)
+    ends += reference[:1] if reference else ()
+    x = log_axis(ends, title) if are_ratios else linear_axis([0, *ends], title, text)
     left = room_beside(y) + MARGIN / 2
     right = WIDTH - widest(each.remark for each in estimates) - 2 * MARGIN
     pitch = LINE_HEIGHT if len(estimates) > 8 else 26
     box = Box(left, 24 if reference else 8, right - left, pitch * len(estimates))
     # The axis starts a little early, so that a dot at zero stands clear of its name.
     stride = ceil((widest(tick.text for tick in x.ticks) + 4) * len(x.ticks) / box.width)
-    x = replace(x, start=x.start - 0.03 * (x.stop - x.start), ticks=x.ticks[::stride])
+    lead = 0 if are_ratios else 0.03 * (x.stop - x.start)
+    x = replace(x, start=x.start - lead, ticks=x.ticks[:: max(stride, 1)])
     marks: list[Mark] = []
     notes: list[Mark] = []
     if reference:
         value, name = reference
         marks.append(Line((value, value), (y.start, y.stop), MUTED, width=1.2, dashed=True))
-        across = box.left + box.width * (value - x.start) / (x.stop - x.start)
+        start, place, stop = map(log if are_ratios else float, (x.start, value, x.stop))
+        across = box.left + box.width * (place - start) / (stop - start)
         notes.append(Label(min(across, WIDTH - width_of(name) / 2), 13, name, "middle", MUTED))
     for row, each in enumerate(estimates):
         if each.low is not None and each.high is not None:

@@ -10,9 +10,13 @@ from pleached.report.figures.interactions import (
     reach_chart,
     scores_chart,
 )
+from pleached.report.figures.subgroups import forest_chart
 from pleached.report.interactions import (
     Record,
     Section,
+    estimate_text,
+    headline_of,
+    is_estimable,
     measure_of,
     name_of,
     q_text,
@@ -26,10 +30,12 @@ from pleached.report.text import Summary, counted, percent
 _MOST_BLOCKS = 24
 _MOST_PLOTTED = 12
 _RUNNERS_UP = 3
+_MOST_MAIN_EFFECTS = 24
+_MOST_SUBGROUPS, _MOST_FOREST_PLOTS = 45, 3
 # The q-value below which a group that is not confirmed is worth showing.
 _NEAR_MISS = 0.5
 
-_HEADER = "group", "explains", "95% interval", "q-value", "stability", ""
+_HEADER = "group", "estimate", "explains", "95% interval", "q-value", "stability", ""
 _CELLS_GUIDE = (
     "Each picture divides the samples into cells by the group's features. It shows what was "
     "observed, what the model expects without this group, and the difference, which is the "
@@ -78,7 +84,7 @@ class _Confirmation(Search):
 
     def _detail(self, group: Record) -> str:
         measure = measure_of(self.section)
-        return f"explains {percent(group['effect'])} of the {measure}; {group['rule']}."
+        return f"explains {percent(group['effect'])} of the {measure}; {headline_of(group)}."
 
     def _table(self, most: int) -> Summary:
         """Every confirmed group, and not only the leading ones."""
@@ -89,7 +95,38 @@ class _Confirmation(Search):
         rows = tuple(_row(group, group not in leading) for group in groups[:most])
         return Summary("", rows, remarks, _HEADER)
 
+    def _tables(self, n_blocks: int) -> Iterator[Summary]:
+        if not (effects := self.section.get("main_effects")):
+            return
+        most = max(_MOST_MAIN_EFFECTS // n_blocks, 3)
+        remark = (
+            "From one regression, with no interactions, on the features that have an effect of "
+            "their own. The p-values do not allow for their having been picked."
+        )
+        if len(effects) > most:
+            remark += f" The first {most} are shown here; all are in main_effects.tsv."
+        header = "feature", "estimate (95% interval)", "p-value", "what it measures"
+        yield Summary("Main effects", tuple(map(_main_row, effects[:most])), (remark,), header)
+
+    def _forest_plots(self) -> Iterator[Figure]:
+        """One for each contrast of the exposure, such as each dose against the placebo."""
+        by_meaning: dict[str, list[Record]] = {}
+        for subgroup in self.section.get("subgroups", ()):
+            if is_estimable(subgroup["estimate"]):
+                by_meaning.setdefault(subgroup["estimate"]["meaning"], []).append(subgroup)
+        confirmed = {name for group in self.confirmed for name in group["columns"]}
+        for number, (meaning, rows) in enumerate([*by_meaning.items()][:_MOST_FOREST_PLOTS], 1):
+            cut_off = {row["modifier"] for row in rows[_MOST_SUBGROUPS:]} - {rows[0]["modifier"]}
+            caption = (
+                f"The {meaning}, with its 95% interval, within each level or third of a modifier. "
+                "A hollow modifier is not confirmed: chance could give its differences."
+            )
+            caption += " The other modifiers are in subgroups.tsv." if cut_off else ""
+            chart = forest_chart([r for r in rows if r["modifier"] not in cut_off], confirmed)
+            yield self._figure(f"subgroups-{number}", "The effect in subgroups", caption, chart)
+
     def _overview(self) -> Iterator[Figure]:
+        yield from self._forest_plots()
         yield from self._network()
         yield from self._effects((self.leading or self.confirmed)[:_MOST_PLOTTED])
         if self._reach and not self.confirmed:
@@ -124,10 +161,7 @@ class _Confirmation(Search):
 class _Ranking(Search):
     def _headline(self) -> str:
         count = counted(len(self.confirmed), "group") if self.confirmed else "No group"
-        return (
-            f"{count} scored above the threshold. "
-            "This is a ranking with no error rate: false groups often pass it."
-        )
+        return f"{count} scored above the threshold. This is a ranking, with no q-values."
 
     def _detail(self, group: Record) -> str:
         return f"has a path score of {group['path_score']:.2g}."
@@ -168,10 +202,18 @@ class _DoseGrids(Search):
         return self._gallery({key: CellGrid.of_wells(wells[key]) for key in keys}, _WELLS_GUIDE)
 
 
+def _main_row(effect: Record) -> tuple[str, ...]:
+    estimate, p_value = effect["estimate"], effect["p_value"]
+    p_text = "" if p_value is None else q_text(p_value).removeprefix("q ").removeprefix("= ")
+    name = f"{effect['feature']}{' (covariate)' * effect['is_covariate']}"
+    return name, estimate_text(estimate), p_text, estimate["meaning"]
+
+
 def _row(group: Record, is_folded: bool) -> tuple[str, ...]:
     remarks = [group["direction"]] if group["direction"] not in (None, "mixed") else []
     return (
         name_of(group),
+        estimate_text(group["estimate"]),
         percent(group["effect"]),
         " to ".join(map(percent, group["effect_interval"])),
         q_text(group["q_value"]).removeprefix("q ").removeprefix("= "),

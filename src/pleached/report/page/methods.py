@@ -22,6 +22,10 @@ _BLISS = (
     "Bliss CI (1939). The toxicity of poisons applied jointly. Annals of Applied Biology "
     "26:585–615."
 )
+_KELLER = (
+    "Keller MC (2014). Gene × environment interaction studies have not properly controlled for "
+    "potential confounders: the problem and the (simple) solution. Biological Psychiatry 75:18–24."
+)
 _MOST_COVARIATES = 10
 
 
@@ -57,11 +61,13 @@ def _search(document: Document, section: Section) -> Method:
     order = document["settings"]["max_order"]
     groups = "pairs of features" if order == 2 else f"groups of 2 to {order} features"
     if section["method"] == "paths":
+        null = "a model of the main effects and of the groups that score tests confirmed"
+        null = null if "main_effects" in section else "an additive model"
         return Method(
             f"We ranked {groups} by the normalised path statistic of boosted conservative trees "
             "(Gromakov and Lange), averaged over subsamples, with the largest α that predicted no "
             "worse than CART. The threshold for each size of group came from refits on outcomes "
-            "simulated from an additive model. This ranking has no error rate.",
+            f"simulated from {null}. This ranking gives no q-values.",
             [_GROMAKOV],
         )
     rate = f"a false discovery rate of {100 * section['fdr']:g}%"
@@ -80,14 +86,18 @@ def _search(document: Document, section: Section) -> Method:
         "feature.",
         "candidates": "The candidates were a list of groups that was given beforehand.",
     }
+    adjusted = ""
+    if document["data"]["covariates"] and "main_effects" in section:
+        adjusted = " Tests were given the members' products with the covariates (Keller 2014)."
     family = "every group that could have been picked" if is_search else "every candidate"
     return Method(
         f"Interactions were assessed on the {section['scale']} scale, after flexible main effects "
         f"had been fitted. {candidates[section['question']]} Each was tested by a score test of "
         "its own product terms, given its lower-order terms and the other confirmed groups, in a "
-        f"way that allows for unequal variances. P-values were weighted to allow for {family}, "
-        f"and groups were confirmed by the step-up of Benjamini and Hochberg (1995) at {rate}.",
-        [_GROMAKOV, _BENJAMINI] if is_search else [_BENJAMINI],
+        f"way that allows for unequal variances.{adjusted} P-values were weighted to allow for "
+        f"{family}, and groups were confirmed by the step-up of Benjamini and Hochberg (1995) at "
+        f"{rate}.",
+        [_GROMAKOV] * is_search + [_KELLER] * bool(adjusted) + [_BENJAMINI],
     )
 
 

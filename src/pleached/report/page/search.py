@@ -17,6 +17,8 @@ from pleached.report.interactions import (
     Section,
     folded_by_scale,
     gathered,
+    headline_of,
+    is_estimable,
     measure_of,
     name_of,
 )
@@ -28,8 +30,6 @@ _MOST_PICTURES = 24
 _MOST_LISTED = 240
 _MOST_LISTED_IN_A_BLOCK = 30
 _MOST_IN_THE_OPENING = 3
-# Where a group separates the classes, its odds ratio runs off to no purpose.
-_LARGEST_RATIO = 1e4
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,10 @@ class Search(ABC):
             title,
             f"Not tested: {reason}." if reason else self._headline(),
             details if self.confirmed or reason else [self._caution()],
-            [self._table(min(_MOST_LISTED_IN_A_BLOCK, _MOST_LISTED // n_blocks))],
+            [
+                self._table(min(_MOST_LISTED_IN_A_BLOCK, _MOST_LISTED // n_blocks)),
+                *self._tables(n_blocks),
+            ],
             [Gallery(list(self._overview())), self._pictures(_MOST_PICTURES // n_blocks)],
             is_finding=bool(self.confirmed),
         )
@@ -92,6 +95,9 @@ class Search(ABC):
     def _detail(self, group: Record) -> str:
         """The rest of a sentence that starts with the group's name."""
 
+    def _tables(self, n_blocks: int) -> Iterator[Summary]:
+        return iter(())
+
     def _overview(self) -> Iterator[Figure]:
         return iter(())
 
@@ -99,9 +105,9 @@ class Search(ABC):
         return Gallery([])
 
     def _table(self, most: int) -> Summary:
-        """The terminal's summary, without the groups' rules."""
-        rules = {f"{name_of(group)}: {group['rule']}." for group in self.confirmed}
-        remarks = tuple(remark for remark in self.summary.remarks if remark not in rules)
+        """The terminal's summary, without the groups' estimates."""
+        told = {f"{name_of(g)}: {headline_of(g)}." for g in self.confirmed if g["estimate"]}
+        remarks = tuple(remark for remark in self.summary.remarks if remark not in told)
         return replace(self.summary, title="", remarks=remarks)
 
     def _caution(self) -> Detail:
@@ -143,11 +149,9 @@ class Search(ABC):
 def _caption(group: Record) -> str:
     estimate = group["estimate"]
     caption = f"{'Confirmed' if group['confirmed'] else 'Not confirmed'}: {group['rule']}."
-    is_ratio = estimate["meaning"].startswith("ratio")
-    value = estimate["value"]
-    if value is None or (is_ratio and not 1 / _LARGEST_RATIO < value < _LARGEST_RATIO):
+    if not is_estimable(estimate):
         return caption
-    size = with_interval(value, estimate["low"], estimate["high"])
+    size = with_interval(estimate["value"], estimate["low"], estimate["high"])
     return f"{caption} The {estimate['meaning']}: {size}."
 
 

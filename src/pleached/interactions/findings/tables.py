@@ -1,0 +1,145 @@
+"""The two tables that a paper sets beside its interactions: main effects, and subgroups."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from pleached.dataset.outcome import REFERENCES
+from pleached.interactions.columns.feature import Feature, Shape
+from pleached.interactions.findings.cells import Side
+from pleached.interactions.findings.effects import coefficients
+from pleached.interactions.findings.estimates import Estimator
+from pleached.interactions.findings.wording import name_of, value_label
+from pleached.interactions.regression.terms import Band, Product, Term
+from pleached.interactions.results import GroupResult, MainEffectResult, Subgroup
+from pleached.interactions.search.problem import members_of
+from pleached.runtime.arrays import Singles
+
+_MOST_FEATURES, _MOST_MODIFIERS = 100, 50
+_MOST_LEVELS, _MOST_CLASSES = 8, 5
+_FEWEST_ROWS = 5
+
+
+class _Contrasts(NamedTuple):
+    """A feature as a regression takes it: (columns, n_rows), their factors, and their meanings."""
+
+    lines: Singles
+    factors: list[float]
+    meanings: list[str]
+
+
+def _contrasts(feature: Feature) -> _Contrasts:
+    """A number per unit, or each of a few levels against the first or the commonest."""
+    name = name_of(feature)
+    if not feature.is_nominal and feature.n_distinct > 2:
+        return _Contrasts(
+            feature.contrast(Shape.VALUE, 1), [1 / feature.spread], [f"per unit of {name}"]
+        )
+    order = np.argsort(
+        -feature.counts if feature.n_distinct > 2 else _usual_order(feature), kind="stable"
+    )
+    labels = [value_label(feature, place) for place in order]
+    lines = (feature.codes == order[1:, None]).astype(np.float32)
+    meanings = [f"when {name} is {label}, against {labels[0]}" for label in labels[1:]]
+    return _Contrasts(lines, [1.0] * len(lines), meanings)
+
+
+def _usual_order(feature: Feature) -> np.ndarray:
+    """A nominal feature's levels are in the outcome's order; a reader expects a control first."""
+    if not feature.is_nominal:
+        return feature.distinct
+    labels = [value_label(feature, place).casefold() for place in range(feature.n_distinct)]
+    return np.array([f"{label not in REFERENCES:d}{label}" for label in labels])
+
+
+def main_effects(estimator: Estimator) -> tuple[MainEffectResult, ...]:
+    """From one regression, with no interaction, on the features that have a main effect."""
+    state, features = estimator.state, estimator.state.problem.features
+    chosen = {
+        index: _contrasts(features[index])
+        for index in list(state.mains)[:_MOST_FEATURES]
+        if 1
+        < features[index].n_distinct
+        <= (_MOST_LEVELS if features[index].is_nominal else np.inf)
+    }
+    if not chosen:
+        return ()
+    terms: dict[Hashable, Term] = {
+        e: state.model.terms[e] for i, e in state.mains.items() if i not in chosen
+    }
+    for index, contrasts in chosen.items():
+        terms[f"effect {index}"] = Product([contrasts.lines])
+        if features[index].has_missing:
+            terms[f"gaps {index}"] = Band.of_levels(1 - features[index].observed)
+    model, rows = state.model.with_terms(terms).refreshed(), []
+    for index, contrasts in chosen.items():
+        for channel in range(min(len(model.residual), _MOST_CLASSES)):
+            fit = coefficients(model, f"effect {index}", channel, state.problem.units)
+            rows += [
+                MainEffectResult(
+                    features[index].column.name,
+                    estimator.estimate(value * factor, error * factor, channel, meaning),
+                    float(2 * ndtr(-abs(value) / (error + 1e-300))),
+                    features[index].n_observed,
+                    index in features.covariates,
+                )
+                for value, error, factor, meaning in zip(*fit, *contrasts[1:], strict=True)
+            ]
+    return tuple(sorted(rows, key=lambda row: row.p_value))
+
+
+def subgroups(
+    estimator: Estimator, exposure: int, groups: Sequence[GroupResult]
+) -> tuple[Subgroup, ...]:
+    """The exposure's effect within each level or third of the leading modifiers."""
+    features = estimator.state.problem.features
+    contrasts = _contrasts(features[exposure])
+    if len(contrasts.lines) >= _MOST_LEVELS:
+        return ()
+    positions = features.table.positions
+    members = (positions[name] for group in groups[:_MOST_MODIFIERS] for name in group.columns)
+    modifiers = [index for index in dict.fromkeys(members) if index != exposure]
+    return tuple(
+        row for index in modifiers for row in _within(estimator, exposure, contrasts, index)
+    )
+
+
+def _within(
+    estimator: Estimator, exposure: int, contrasts: _Contrasts, modifier: int
+) -> list[Subgroup]:
+    """One regression, given the other main effects, with the exposure's effect in each part."""
+    state, problem = estimator.state, estimator.state.problem
+    side, exposed = Side.in_parts(problem.features[modifier], 3), problem.features[exposure]
+    parts = np.r_[side.parts, side.n_parts][side.feature.codes]
+    is_inside = (parts == np.arange(side.n_parts)[:, None]) & exposed.observed
+    left_out = {exposure} | problem.gaps.related - {modifier}
+    terms = {k: t for k, t in state.model.terms.items() if left_out.isdisjoint(members_of(k))}
+    terms |= {"parts": Band.of_levels(parts), "within": Product([contrasts.lines, is_inside])}
+    start = state.model.on_rows(problem.features.observed((exposure, modifier)))
+    model = start.with_terms(terms).refreshed()
+    trial = state.trials.get(problem.label(tuple(sorted((exposure, modifier)))))
+    channel = trial.channel if trial else 0
+    values, errors = (
+        each.reshape(len(contrasts.lines), -1)
+        for each in coefficients(model, "within", channel, problem.units)
+    )
+    rows = []
+    for place, (line, factor, meaning) in enumerate(zip(*contrasts, strict=True)):
+        for part, inside in enumerate(is_inside):
+            is_estimable = inside.sum() >= _FEWEST_ROWS and np.ptp(line[inside]) > 0
+            fit = values[place, part] * factor, errors[place, part] * factor
+            rows.append(
+                Subgroup(
+                    side.feature.column.name,
+                    side.predicate(part).removeprefix("is "),
+                    int(inside.sum()),
+                    int(line[inside].sum())
+                    if exposed.is_nominal or exposed.n_distinct == 2
+                    else None,
+                    int(model.family.y[channel, inside].sum()) if estimator.is_share else None,
+                    estimator.estimate(*fit, channel, meaning) if is_estimable else None,
+                )
+            )
+    return rows
