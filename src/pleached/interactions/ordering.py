@@ -22,6 +22,9 @@ _LEVEL = 0.01
 _MOST_FEATURES = 20
 # Classes named by numbers keep their order if the main effects correlate with it this well.
 _AGREEMENT = 0.8
+# Classes are plainly in no order if a second direction among them explains this share of what the
+# first does, with this p-value.
+_SECOND_DIRECTION, _PLAIN = 0.25, 1e-9
 
 
 def as_ordered(
@@ -45,7 +48,10 @@ def as_ordered(
             return None
         places: Floats = np.array(found, np.float64) + 1
         return result(name, places, _normal_scores(places, shares))
-    scores = _scores_from_main_effects(features, codes, shares)
+    trends = _main_trends(features, codes, shares)
+    if _point_many_ways(trends[:, 0]):
+        return None
+    scores = _scores_from(trends.reshape(len(shares), -1), shares)
     if not any(isinstance(label, str) for label in labels):
         places = np.array(labels, np.float64)
         by_number = _normal_scores(places, shares)
@@ -62,20 +68,36 @@ def _normal_scores(places: Floats, shares: Floats) -> Floats:
     return ndtri(mid_ranks(shares[order]))[order.argsort()]
 
 
-def _scores_from_main_effects(
-    features: Features, codes: np.ndarray, shares: Floats
-) -> Floats | None:
-    """The classes' first canonical scores on the features that tell them apart, if any do."""
+def _main_trends(features: Features, codes: np.ndarray, shares: Floats) -> Floats:
+    """(classes, 2, features): each class's straight and curved trend, in standard errors."""
     scaled = ((codes == c) - shares[c] for c in range(len(shares)))
     sums = np.array([np.vecdot(features.curves[:2], features.sums(line)) for line in scaled])
     sums /= np.sqrt(shares * len(codes))[:, None, None]
     sums[..., features.table.is_nominal] = 0  # their levels are in an order that the outcome gave
-    p_values = chdtrc(len(shares) - 1, np.square(sums).sum(axis=0)).ravel()
+    return sums
+
+
+def _leading(trends: Floats) -> Floats:
+    """The strongest columns that tell the classes apart."""
+    p_values = chdtrc(len(trends) - 1, np.square(trends).sum(axis=0))
     leading = np.argsort(p_values, kind="stable")[:_MOST_FEATURES]
-    if not len(leading := leading[p_values[leading] < _LEVEL / len(p_values)]):
+    return trends[:, leading[p_values[leading] < _LEVEL / len(p_values)]]
+
+
+def _point_many_ways(trends: Floats) -> bool:
+    """This spares a search that `is_one_score_enough` would only discard."""
+    if (leading := _leading(trends)).shape[1] < 2:
+        return False
+    first, *rest = np.linalg.svd(leading, compute_uv=False) ** 2
+    df = (len(leading) - 2) * (leading.shape[1] - 1)
+    return bool(rest[0] > _SECOND_DIRECTION * first and chdtrc(df, sum(rest)) < _PLAIN)
+
+
+def _scores_from(trends: Floats, shares: Floats) -> Floats | None:
+    """The classes' first canonical scores on the features that tell them apart, if any do."""
+    if not (leading := _leading(trends)).size:
         return None
-    direction = np.linalg.svd(sums.reshape(len(shares), -1)[:, leading], full_matrices=False)[0]
-    return direction[:, 0] / np.sqrt(shares)
+    return np.linalg.svd(leading, full_matrices=False)[0][:, 0] / np.sqrt(shares)
 
 
 def is_one_score_enough(state: Confirmation) -> bool:

@@ -124,7 +124,7 @@ class Corners:
         for place in _PASSES * movable:
             contrasts = [self._features.contrast(factor) for factor in factors]
             if is_own:
-                line = np.prod(contrasts[:place] + contrasts[place + 1 :], axis=0)[0]
+                line = reduce(np.multiply, contrasts[:place] + contrasts[place + 1 :])[0]
             else:
                 line = _lower_orders(contrasts, place, residual)
             feature = self._features[basis[place].feature]
@@ -182,7 +182,7 @@ def _lower_orders(contrasts: list[Singles], place: int, residual: Floats) -> Sin
     cells = np.where(members, tilts[:, None], 1).prod(axis=2)
     best = tilts[np.argmax((cells @ sums[1:-1]) ** 2 / np.vecdot(cells, cells))]
     others = [best[i] * contrasts[i][0] for i in range(len(contrasts)) if i != place]
-    return np.prod(np.add(1, others), axis=0) - np.prod(others, axis=0)
+    return reduce(np.multiply, (1 + line for line in others)) - reduce(np.multiply, others)
 
 
 def _shares(choices: list[_Choices]) -> Floats:

@@ -21,7 +21,7 @@ from pleached.interactions.search.exact import null_model
 from pleached.interactions.search.multiplicity import q_values
 
 _PICTURES = 12
-_MOST_FITTED, _NEAR = 100, 0.25
+_MOST_FITTED, _NEAR = 100, 0.15
 # The usual bar for one variant to tag another: a squared correlation of 0.8.
 _STAND_IN = 0.8**0.5
 _MOST_STAND_INS = 20
