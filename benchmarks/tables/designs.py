@@ -125,6 +125,13 @@ def three_arms_at_many_sites(rng):
     return Simulated(table, y, options={"exposure": "arm", "covariates": sites})
 
 
+def unlabelled_litters(rng):
+    """Litters of 3 to 14 pups are listed one after another, and resemble each other."""
+    litter = np.repeat(np.arange(150), rng.integers(3, 15, 150))
+    X = chain(rng, len(litter), 10, 0.3) + rng.normal(size=(150, 10))[litter]
+    return Simulated(X, as_classes(rng, X[:, 0] - X[:, 1] / 2 + 1.5 * rng.normal(size=150)[litter]))
+
+
 DESIGNS = {
     "exposure's effect differs by ancestry": exposure_by_ancestry,
     "variant's effect differs by ancestry": variant_by_ancestry,
@@ -141,4 +148,5 @@ DESIGNS = {
     "cases, then controls": cases_then_controls,
     "detection limits": detection_limits,
     "three arms at many sites": three_arms_at_many_sites,
+    "unlabelled litters": unlabelled_litters,
 }

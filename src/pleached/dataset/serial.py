@@ -18,6 +18,7 @@ _STANDARD_ERRORS = 4
 # The product of the two autocorrelations at which rows count as independent: at a lag of 1 it would
 # add a sixth to the variance of a score.
 _NEGLIGIBLE = 0.08
+_FADED = 4
 _TREND_PIECES, _MOST_RUNS = 12, 200
 _ROWS_PER_COLUMN = 10
 
@@ -46,7 +47,10 @@ def dependence_length(dataset: Dataset) -> int:
     if not _is_autocorrelated(y).any():
         return 1
     product = _autocorrelations(lines).mean(axis=1) * _autocorrelations(y)[:, 0]
-    return int(np.argmax(np.r_[product, 0] < _NEGLIGIBLE))
+    if product[1] < _NEGLIGIBLE / 2:
+        return 1
+    # A weak dependence that reaches far, as within a plate, adds up to as much as a strong one.
+    return int(np.argmax(np.r_[product, 0] < min(_NEGLIGIBLE, product[1] / _FADED)))
 
 
 def in_blocks(n_rows: int, length: float) -> Codes:

@@ -18,7 +18,7 @@ from pleached.interactions.scales import default_scale
 from pleached.interactions.search.nomination import Sources
 from pleached.runtime.progress import Progress, silent
 
-_LONGER, _ENOUGH_BLOCKS = 3, 60
+_LONGER, _ENOUGH_BLOCKS = 3, 30
 
 _thread_pools = cache(ThreadpoolController)
 
