@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.tables.parts import as_classes, uniform, with_noise
-from pleached import find_interactions
+from pleached import InputError, find_interactions
 
 FORMS = {
     "product": lambda X: X.a * X.b,
@@ -54,3 +54,18 @@ def test_the_form_is_read_back_from_the_stored_result(tmp_path, outcome):
 
 def test_a_plain_list_of_candidates_has_no_direction():
     assert find_interactions(*cohort(1, -1), candidates=[("a", "b")]).groups == [("a", "b")]
+
+
+def test_classes_are_matched_by_name_or_refused():
+    X, y = cohort(0, 1, outcome="two classes")
+    first = find_interactions(X, np.array(["control", "case"])[y])
+    X, y = cohort(1, 1, outcome="two classes")
+    assert find_interactions(X, np.array(["Control", "Case"])[y], candidates=first).groups
+    with pytest.raises(InputError, match="concern 'case', but 'y' has the classes"):
+        find_interactions(X, y, candidates=first)
+
+
+def test_a_finding_along_a_score_can_be_replicated_on_a_number():
+    first = find_interactions(*cohort(0, 1, outcome="score"))
+    found = [find_interactions(*cohort(1, sign), candidates=first).groups for sign in (1, -1)]
+    assert found == [[("a", "b")], []]

@@ -1,6 +1,6 @@
 """A finding's form and direction, written down in one cohort and tested in the next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,15 +44,14 @@ def _labels(feature: Feature) -> list[str]:
 
 
 def hypothesis_of(
-    form: Form, members: Sequence[int], features: Features, classes: Mapping[str, tuple[int, int]]
+    form: Form, members: Sequence[int], features: Features, channel: int, sign: int
 ) -> Hypothesis | None:
     """The form in this cohort's columns, or `None` if it does not vary here.
 
     Args:
         members: The feature for each of the form's members.
-        classes: For each class, the channel that speaks of it, and with which sign.
+        channel, sign: The channel that speaks of the form's class, and with which sign.
     """
-    channel, sign = classes.get(str(form.label), (0, 0)) if classes else (0, 1)
     factors = []
     for index, member in zip(members, form.members, strict=True):
         feature = features[index]
@@ -71,4 +70,4 @@ def hypothesis_of(
         if not varies:
             return None
         factors.append(factor)
-    return Hypothesis(tuple(sorted(factors)), channel, sign * form.sign) if sign else None
+    return Hypothesis(tuple(sorted(factors)), channel, sign * form.sign)

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from pleached.dataset.dataset import Dataset
+from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.labels import match_labels
 from pleached.dataset.names import Names
 from pleached.interactions.columns.features import Features, Group
 from pleached.interactions.forms import Hypothesis, hypothesis_of
 from pleached.interactions.options import Options
+from pleached.interactions.results import Form
 from pleached.runtime.errors import InputError, listed, unknown_name
 
 
@@ -99,14 +101,33 @@ def hypotheses(
     outcome, names = dataset.outcome, FeatureNumbers(dataset)
     present = np.unique(outcome.values).tolist() if outcome.classes else []
     channels = [(0, -1), (0, 1)] if len(present) == 2 else [(c, 1) for c in range(len(present))]
-    classes = {str(outcome.classes[code]): own for code, own in zip(present, channels, strict=True)}
-    found = {}
+    channel_of = dict(zip(present, channels, strict=True))
+    found: dict[Group, Hypothesis | None] = {}
     for columns, form in options.forms.items():
-        if not names.obstacle(columns):
-            members = list(map(names.require, columns))
-            hypothesis = hypothesis_of(form, members, features, classes)
-            found[tuple(sorted(members))] = hypothesis if is_ordered == bool(form.order) else None
+        if names.obstacle(columns):
+            continue
+        members = list(map(names.require, columns))
+        channel: tuple[int, int] | None = None if is_ordered and not form.order else (0, 1)
+        if outcome.classes:
+            channel = channel_of.get(_class_concerned(form, outcome))
+        hypothesis = channel and hypothesis_of(form, members, features, *channel)
+        found[tuple(sorted(members))] = hypothesis
     return found
+
+
+def _class_concerned(form: Form, outcome: Outcome) -> int:
+    """The code of the class whose odds a finding speaks of, or −1 if it runs along their order."""
+    labels = list(map(str, outcome.classes))
+    if form.order and None not in match_labels(labels, form.order):
+        return -1
+    if form.label is not None and (code := match_labels([form.label], labels)[0]) is not None:
+        return code
+    earlier = form.order or [form.label] * (form.label is not None)
+    raise InputError(
+        f"The earlier findings concern {listed(earlier) if earlier else 'a number'}, but "
+        f"'{outcome.name}' has the classes {listed(labels)}; code the two outcomes alike, or give "
+        "the candidates as a plain list, which has no direction."
+    )
 
 
 def notes_on_candidates(dataset: Dataset, options: Options) -> tuple[str, ...]:

@@ -74,3 +74,13 @@ def test_parity_is_told_as_the_odd_cells_against_the_even_ones():
     estimate = find_interactions(X, y).findings[0].estimate
     assert estimate.low < 0.8 < estimate.high < 1
     assert "an odd against an even count" in estimate.meaning
+
+
+@pytest.mark.parametrize("benefit", [1, -1])
+def test_a_drug_is_set_against_its_placebo_whichever_does_better(benefit):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.normal(size=600), "arm": rng.choice(["drug", "placebo"], 600)})
+    y = (X.arm == "drug") * (benefit + 0.7 * X.age) + rng.normal(size=600)
+    estimate = find_interactions(X, y, exposure="arm").findings[0].estimate
+    assert "arm is drug" in estimate.meaning
+    assert estimate.low < 0.7 < estimate.high

@@ -10,7 +10,7 @@ from pleached.interactions.columns.feature import Shape
 from pleached.interactions.columns.features import Basis
 from pleached.interactions.findings import effects
 from pleached.interactions.findings.cells import Z_95, Side
-from pleached.interactions.findings.wording import all_of, name_of
+from pleached.interactions.findings.wording import all_of, name_of, usual_order
 from pleached.interactions.forms import form_of
 from pleached.interactions.regression.families import Ordinal
 from pleached.interactions.regression.model import Model
@@ -131,19 +131,21 @@ class Estimator:
     def _of_basis(self, basis: Basis, value: float, error: float, channel: int) -> Estimate:
         features = self.state.problem.features
         values = [name_of(features[f.feature]) for f in basis if f.shape is Shape.VALUE]
-        sides = (
-            Side.of_factor(features[f.feature], f) for f in basis if f.shape is not Shape.VALUE
-        )
-        conditions = [side.condition(1) for side in sides]
+        conditions, step = [], effects.per_step(features, basis)
+        for factor in (factor for factor in basis if factor.shape is not Shape.VALUE):
+            feature = features[factor.feature]
+            is_of_two = feature.n_distinct == 2 and factor.shape is Shape.ABOVE
+            part = int(usual_order(feature).argmax()) if is_of_two else 1
+            conditions.append(Side.of_factor(feature, factor).condition(part))
+            step *= 1 if part else -1
         where = ["per unit of " + " × ".join(values)] if values else []
         where += [f"when {all_of(conditions)}, beyond their parts"] if conditions else []
-        step = effects.per_step(features, basis)
         if len(basis) > 2 and all(factor.shape is Shape.LEVEL for factor in basis):
             # Parity lies in every cell alike. As one cell's excess it would be 4 or 8 times this.
             step /= 2 ** (len(basis) - 1)
             own, other = ("odd", "even") if len(basis) % 2 else ("even", "odd")
             where = [f"for an {own} against an {other} count of ({'; '.join(conditions)})"]
-        return self.estimate(value * step, error * step, channel, " ".join(where))
+        return self.estimate(value * step, error * abs(step), channel, " ".join(where))
 
     def _label(self, channel: int) -> str | None:
         if not self.outcome.classes:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from pleached.dataset.outcome import REFERENCES
 from pleached.interactions.columns.feature import Feature, Shape
 from pleached.interactions.findings.cells import Side
 from pleached.interactions.findings.effects import coefficients
 from pleached.interactions.findings.estimates import Estimator
-from pleached.interactions.findings.wording import name_of, value_label
+from pleached.interactions.findings.wording import name_of, usual_order, value_label
 from pleached.interactions.regression.terms import Band, Product, Term
 from pleached.interactions.results import GroupResult, MainEffectResult, Subgroup
 from pleached.interactions.search.problem import members_of
@@ -38,20 +37,12 @@ def _contrasts(feature: Feature) -> _Contrasts:
             feature.contrast(Shape.VALUE, 1), [1 / feature.spread], [f"per unit of {name}"]
         )
     order = np.argsort(
-        -feature.counts if feature.n_distinct > 2 else _usual_order(feature), kind="stable"
+        -feature.counts if feature.n_distinct > 2 else usual_order(feature), kind="stable"
     )
     labels = [value_label(feature, place) for place in order]
     lines = (feature.codes == order[1:, None]).astype(np.float32)
     meanings = [f"when {name} is {label}, against {labels[0]}" for label in labels[1:]]
     return _Contrasts(lines, [1.0] * len(lines), meanings)
-
-
-def _usual_order(feature: Feature) -> np.ndarray:
-    """A nominal feature's levels are in the outcome's order; a reader expects a control first."""
-    if not feature.is_nominal:
-        return feature.distinct
-    labels = [value_label(feature, place).casefold() for place in range(feature.n_distinct)]
-    return np.array([f"{label not in REFERENCES:d}{label}" for label in labels])
 
 
 def main_effects(estimator: Estimator) -> tuple[MainEffectResult, ...]:

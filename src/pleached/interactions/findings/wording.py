@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from pleached.dataset.outcome import REFERENCES
 from pleached.dataset.table import Kind
 from pleached.interactions.columns.feature import Feature
+from pleached.runtime.arrays import Array
 from pleached.runtime.errors import listed
 
 _FEW_VALUES = 3
@@ -55,3 +57,11 @@ def describe_values(feature: Feature, places: np.ndarray) -> str:
 
 def all_of(conditions: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(conditions[:-1]), conditions[-1]]))
+
+
+def usual_order(feature: Feature) -> Array:
+    """Keys that put a control first. A nominal feature's own order is that of the outcome."""
+    if not feature.is_nominal:
+        return feature.distinct
+    labels = [value_label(feature, place).casefold() for place in range(feature.n_distinct)]
+    return np.array([f"{label not in REFERENCES:d}{label}" for label in labels])
