@@ -9,8 +9,8 @@ from benchmarks.tables.parts import Simulated, additive, as_classes, chain, geno
 
 def _two_ancestries(rng, n=4000, p=200):
     ancestry = rng.integers(2, size=n)
-    frequencies = rng.uniform(0.1, 0.5, p) + rng.normal(0, 0.1, (2, p))
-    snps = rng.binomial(2, frequencies.clip(0.02, 0.98)[ancestry]).astype(float)
+    frequencies = rng.uniform(0.05, 0.7, (2, p))
+    snps = rng.binomial(2, frequencies[ancestry]).astype(float)
     return pd.DataFrame(snps).add_prefix("snp"), pd.DataFrame({"ancestry": ancestry})
 
 
@@ -56,9 +56,9 @@ def ordered_score(rng):
 
 
 def saturating_classes(rng):
-    X = rng.normal(size=(2000, 8))
+    X = 1.5 * rng.normal(size=(3000, 6))
     return Simulated(
-        X, pd.qcut(with_noise(rng, np.tanh(X[:, :3].sum(axis=1)), 0.2), 3, labels=False)
+        X, pd.qcut(with_noise(rng, np.tanh(X[:, :3].sum(axis=1)), 0.3), 3, labels=False)
     )
 
 

@@ -120,3 +120,9 @@ def test_a_treatment_modifier_is_found_nearly_as_often_as_by_plain_logistic_test
         plain += multipletests(p_values, method="fdr_bh")[0][0]
         ours += ("m0", "T") in table.search(n_jobs=1).groups
     assert ours >= 0.9 * plain
+
+
+def test_saturation_among_three_classes_is_put_down_to_the_scale():
+    findings = designs.saturating_classes(seeded()).search().findings
+    assert findings
+    assert all(group.explained_by_scale for group in findings)
