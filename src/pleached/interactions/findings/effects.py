@@ -79,7 +79,8 @@ def quick_coefficient(
     roots = np.sqrt(model.weight[channel] + 1e-20)
     lines, scaled = columns.scaled(slice(0, None), roots * is_used), model.residual[channel] / roots
     gram = lines @ lines.T
-    inverse = np.linalg.solve(gram + 1e-8 * gram.max() * np.eye(len(gram)), np.eye(len(gram))[0])
+    identity = np.eye(len(gram))
+    inverse = np.linalg.solve(gram + 1e-8 * gram.max() * identity, identity[0])
     influence = by_unit((inverse @ lines) * scaled, units)
     return float(influence.sum()), float(
         np.sqrt(max(influence @ influence, inverse[0] * model.dispersion))

@@ -11,13 +11,21 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from pleached.runtime.jit import kernel
+
 Addresses = NDArray[np.intp]
 
 
-def line_addresses(matrix: NDArray[Any]) -> Addresses:
+def line_addresses(matrix: NDArray[Any]) -> range:
     """Where each line of a C-contiguous matrix starts."""
     size = matrix.shape[1] * matrix.itemsize
-    return np.arange(start := matrix.ctypes.data, start + len(matrix) * size, size)
+    return range(start := _address(matrix), start + len(matrix) * size, size)
+
+
+@kernel
+def _address(matrix: NDArray[Any]) -> int:
+    """Several times quicker here than in Python, which builds an object to tell it."""
+    return matrix.ctypes.data
 
 
 def _pointer_to(kind: types.Type) -> Any:

@@ -68,7 +68,7 @@ class Product:
     def __init__(self, factors: Sequence[Singles], *, with_parts: bool = False) -> None:
         self._lines = [_ones(factors[0].shape[1])]
         self._lines += [np.ascontiguousarray(factor, np.float32) for factor in factors]
-        addresses = np.concatenate([line_addresses(lines) for lines in self._lines])
+        addresses = np.array([start for lines in self._lines for start in line_addresses(lines)])
         self.recipes = addresses[_line_numbers(tuple(map(len, factors)), with_parts)]
         self.n_columns, self._with_parts = len(self.recipes), with_parts
 
@@ -79,6 +79,7 @@ class Product:
 Term = Band | Product
 
 
+@lru_cache(4)
 def members_of_parts(order: int) -> NDArray[np.bool_]:
     """(2^order, order): which one-line factors are in each column of their product with parts."""
     return _line_numbers((1,) * order, True)[:, :order] > 0

@@ -1,7 +1,7 @@
 """The quick test of a group in every basis, adjusted for its own lower terms only."""
 
 from dataclasses import replace
-from math import log
+from math import exp, log
 
 import numpy as np
 
@@ -50,8 +50,12 @@ def screen(problem: Problem, model: Model, group: Group, log_promising: float) -
         own_residual, own_weight = residual[leader.channel], weight[leader.channel]
         partial = own_residual + own_weight * _fitted_parts(model, group, leader.channel)
         corner = corners.inherited(group, partial, own_weight)
-        if model.family.is_categorical or corners.has_even_noise(corner, own_residual, own_weight):
-            fits += filter(None, [local.fit(corner, corner_share)])
+        if fit := local.fit(corner, corner_share):
+            # The noise is looked into only where the answer could change a decision.
+            is_idle = min(fit.trial.log_p, leader.log_p) > log_promising + _WITHIN_REACH / 2
+            is_free = is_idle or model.family.is_categorical
+            if is_free or corners.has_even_noise(corner, own_residual, own_weight):
+                fits.append(fit)
     best = None
     for fit in sorted(fits, key=lambda fit: fit.trial.log_fit):
         trial = fit.trial
@@ -72,9 +76,8 @@ def _with_support(best: Trial, own: LocalFit, fits: list[LocalFit]) -> Trial:
     A basis that normal theory favoured but a careful test did not lends no more than its share.
     """
     own_log_p = own.trial.log_p + log(own.trial.share)
-    log_ps = np.array([fit.trial.log_p + log(fit.trial.share) for fit in fits])
-    shares = np.array([fit.trial.share for fit in fits])
-    share = min(float(shares @ np.exp(np.minimum(own_log_p - log_ps, 0))), 1.0)
+    trials = (fit.trial for fit in fits)
+    share = min(sum(exp(min(own_log_p - t.log_p, log(t.share))) for t in trials), 1.0)
     return replace(best, share=share, log_p=best.log_p + log(best.share / share))
 
 
