@@ -137,7 +137,7 @@ def read_like(path: str | Path, dataset: Dataset, request: Request | None = None
     """
     path, schema = _as_path(path, "path"), Schema.of(dataset)
     request = replace(request or Request(), transpose=None, missing=schema.missing)
-    sources = {column.origin[0] if column.origin else column.name for column in schema.columns}
+    sources = {column.source for column in schema.columns}
     contents = replace(request, samples=None).open(path, schema)
     # A variant may be there under another name.
     lacking = [

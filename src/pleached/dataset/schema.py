@@ -70,7 +70,7 @@ class Schema:
     def text_columns(self) -> set[str]:
         """The names of the columns whose cells must stay text, even if they look like numbers."""
         labelled = (c for c in self.columns if c.kind in (Kind.NOMINAL, Kind.ORDINAL))
-        return {str(_source(column)) for column in labelled}
+        return {str(column.source) for column in labelled}
 
     def read(
         self, raw: Table, where: str, decimal: str | None = None, *, check: bool = True
@@ -103,7 +103,7 @@ class Schema:
     def _places(self, raw: Table, where: str) -> list[int]:
         """Where each column, or the sequence that it is a letter of, stands in the new table."""
         places = {str(name): index for index, name in enumerate(raw.names)}
-        sources = [str(_source(column)) for column in self.columns]
+        sources = [str(column.source) for column in self.columns]
         # A column that is wanted by its exact name stands in for no other.
         wanted, names = set(sources), Names(places.copy())
         for name in wanted.difference(places):
@@ -116,10 +116,6 @@ class Schema:
                 f"({listed(absent, 4)}); add them, or leave them out of training with --drop."
             )
         return [places[name] for name in sources]
-
-
-def _source(column: Column) -> Hashable:
-    return column.origin[0] if column.origin else column.name
 
 
 def _ranges(*tables: Table) -> Ranges:

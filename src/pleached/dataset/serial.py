@@ -34,8 +34,9 @@ def dependence_length(dataset: Dataset) -> int:
     some = np.union1d(descriptive_columns(table), spread(table.n_columns, _MOST_FEATURES))
     parts = table.take_columns(some[spread(len(some), 2 * _MOST_FEATURES)]), dataset.covariates
     X = np.hstack([part.values()[:_MOST_ROWS] for part in parts])
-    is_key = _sort_keys(np.c_[y, X])
-    trend = _trend(np.c_[y, X][:, is_key])
+    columns = np.c_[y, X]
+    is_key = _sort_keys(columns)
+    trend = _trend(columns[:, is_key])
     X, y = standardised(X).clip(-3, 3), standardised(y[:, None]).clip(-3, 3)
     lines = _residuals(X[:, ~is_key[1:]], trend)
     lines = lines[:, _is_autocorrelated(lines)]

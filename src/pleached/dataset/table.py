@@ -60,6 +60,11 @@ class Column(NamedTuple):
     origin: tuple[Hashable, int] | None = None
     notation: Notation = Notation()
 
+    @property
+    def source(self) -> Hashable:
+        """The name of the column in the user's table that it was read from."""
+        return self.origin[0] if self.origin else self.name
+
 
 Vector = tuple[Column, NDArray[np.floating]]
 """One column on its own: its values or codes as floats, NaN where missing."""

@@ -79,15 +79,9 @@ def _meanings(found: Column, wanted: Column) -> tuple[float, float]:
     theirs, their_other = _split(found.allele), _split(found.other_allele)
 
     def meaning(alleles: set[str]) -> float:
-        return (
-            np.nan
-            if not alleles
-            else 1
-            if alleles <= ours
-            else 0
-            if alleles <= our_other
-            else np.nan
-        )
+        if alleles and alleles <= ours:
+            return 1
+        return 0 if alleles and alleles <= our_other else np.nan
 
     counted, other = meaning(theirs), meaning(their_other)
     # Where a file names one allele only, the other is whichever fits.

@@ -49,7 +49,9 @@ def confirm(
     if reason := why_not(dataset, family, options, asked):
         return replace(empty, not_tested=reason)
     features = Features(dataset.features, dataset.covariates, family.y[-1], n_jobs)
-    run = partial(_Search, options=options, n_jobs=n_jobs, progress=progress, sources=sources)
+    run = partial(
+        _Search, asked=asked, options=options, n_jobs=n_jobs, progress=progress, sources=sources
+    )
     known = next((form.order for form in options.forms.values() if form.order), ())
     may_be_ordered = family.is_categorical and (known if options.forms else len(family.y) > 1)
     if may_be_ordered and (ordered := as_ordered(dataset, features, known)):
@@ -69,12 +71,13 @@ def confirm(
 def fitted_search(
     dataset: Dataset, family: Family, options: Options, n_jobs: int | None
 ) -> Confirmation:
-    """The model that a search ends with, undescribed."""
+    """The model that an open search ends with, undescribed."""
     features = Features(dataset.features, dataset.covariates, family.y[-1], n_jobs)
     return _Search(
         dataset,
         family,
         features,
+        asked=None,
         options=options,
         n_jobs=n_jobs,
         progress=silent,
@@ -91,13 +94,14 @@ class _Search:
         family: Family,
         features: Features,
         *,
+        asked: list[Group] | None,
         options: Options,
         n_jobs: int | None,
         progress: Progress,
         sources: Sources,
     ) -> None:
         self._dataset, self._options, self._progress = dataset, options, progress
-        self._asked = asked = asked_groups(dataset, options)
+        self._asked = asked
         sets, self._names = None, dataset.features.names
         if options.feature_sets:
             sets, self._names = number_sets(dataset, options.feature_sets)

@@ -13,7 +13,7 @@ from pleached.interactions.findings.estimates import Estimator
 from pleached.interactions.findings.wording import name_of, usual_order, value_label
 from pleached.interactions.regression.terms import Band, Product, Term
 from pleached.interactions.results import GroupResult, MainEffectResult, Subgroup
-from pleached.interactions.search.problem import members_of
+from pleached.interactions.search.problem import terms_without
 from pleached.runtime.arrays import Singles
 
 _MOST_FEATURES, _MOST_MODIFIERS = 100, 50
@@ -105,8 +105,7 @@ def _within(
     side, exposed = Side.in_parts(problem.features[modifier], 3), problem.features[exposure]
     parts = np.r_[side.parts, side.n_parts][side.feature.codes]
     is_inside = (parts == np.arange(side.n_parts)[:, None]) & exposed.observed
-    left_out = {exposure} | problem.gaps.related - {modifier}
-    terms = {k: t for k, t in state.model.terms.items() if left_out.isdisjoint(members_of(k))}
+    terms = terms_without(state.model, {exposure} | problem.gaps.related - {modifier})
     terms |= {"parts": Band.of_levels(parts), "within": Product([contrasts.lines, is_inside])}
     start = state.model.on_rows(problem.features.observed((exposure, modifier)))
     model = start.with_terms(terms).refreshed()

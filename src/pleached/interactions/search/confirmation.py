@@ -15,7 +15,6 @@ from pleached.interactions.search.exact import exact_test
 from pleached.interactions.search.main_effects import improved
 from pleached.interactions.search.multiplicity import Price, SearchPrice
 from pleached.interactions.search.problem import (
-    ROOM_FOR_COVARIATES,
     ROOM_FOR_MAIN_EFFECTS,
     Problem,
     TermKey,
@@ -66,9 +65,7 @@ class Confirmation:
         if exposure is not None:
             self.mains[exposure] = problem.first_effect(exposure)
             factor = factor_of(problem.features, exposure, Shape.RANK, 2)
-            self.adjustments = problem.with_covariates(
-                [factor], ROOM_FOR_COVARIATES * problem.most_columns
-            )
+            self.adjustments = problem.with_covariates([factor])
         self.accepted: dict[Group, list[Basis]] = {}
         self.trials: dict[Group, Trial | None] = {}
         self.is_full = self.is_cut_short = False

@@ -16,11 +16,11 @@ from pleached.interactions.regression.score_test import Evidence
 from pleached.interactions.regression.terms import Term, totals_by
 from pleached.interactions.search.main_effects import entrants, entry_p_values
 from pleached.interactions.search.problem import (
-    ROOM_FOR_COVARIATES,
     ROOM_FOR_TESTS,
     Problem,
     TermKey,
     members_of,
+    terms_without,
 )
 from pleached.interactions.search.trials import Trial
 
@@ -58,11 +58,10 @@ def null_model(
             for pair in pairs
             for shape, degree in ((Shape.VALUE, 1), (Shape.RANK, 2))
         ]
-    keys += problem.with_covariates(basis, ROOM_FOR_COVARIATES * problem.most_columns)
+    keys += problem.with_covariates(basis)
     distorting = (problem.gaps.related if on_all_rows else problem.gaps.at_extremes) - set(group)
     if distorting:
-        terms = model.terms.items()
-        model = model.with_terms({k: t for k, t in terms if distorting.isdisjoint(members_of(k))})
+        model = model.with_terms(terms_without(model, distorting))
     others = () if on_all_rows else mains.keys() - distorting
     return problem.extended(model.on_rows(_trusted_rows(problem, others, group)), keys)
 

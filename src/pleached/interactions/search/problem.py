@@ -1,6 +1,6 @@
 """What stays fixed while one table is searched, and the models that can be fitted to it."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -31,13 +31,18 @@ _MOST_LEVELS = 60
 # The shares of those columns at which closer fits of accepted groups stop, then main effects, so
 # that groups can still enter; and up to which a single test may add terms of its own.
 ROOM_FOR_BASES, ROOM_FOR_MAIN_EFFECTS, ROOM_FOR_TESTS = 0.7, 0.8, 1.2
-ROOM_FOR_COVARIATES = 0.3
+_ROOM_FOR_COVARIATES = 0.3
 
 
 def members_of(key: Hashable) -> Group:
     if isinstance(key, str):  # the intercept, or a fitted link
         return ()
     return (key.feature,) if isinstance(key, MainEffect) else group_of(cast(Basis, key))
+
+
+def terms_without(model: Model, features: Set[int]) -> dict[Hashable, Term]:
+    """The model's terms in which none of these features has a part."""
+    return {key: term for key, term in model.terms.items() if features.isdisjoint(members_of(key))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,12 +108,12 @@ class Problem:
             )
         ]
 
-    def with_covariates(self, factors: Iterable[Factor], room: float) -> list[Basis]:
-        """The products of members with the covariates, in at most `room` columns (Keller 2014).
+    def with_covariates(self, factors: Iterable[Factor]) -> list[Basis]:
+        """The products of members with the covariates, as far as there is room (Keller 2014).
 
         If a covariate changes one member's effect and goes with another, the two seem to interact.
         """
-        features = self.features
+        features, room = self.features, _ROOM_FOR_COVARIATES * self.most_columns
         if not features.covariates:
             return []
         own = dict.fromkeys(

@@ -35,7 +35,7 @@ def screen(problem: Problem, model: Model, group: Group, log_promising: float) -
         residual, weight = residual * observed, weight * observed
     n_effective = problem.n_effective * (1 if observed is None else observed.mean())
     local = LocalFits(features, model, group, residual, weight)
-    if problem.hypotheses and group in problem.hypotheses:
+    if group in problem.hypotheses:
         return _one_sided(problem, local, group)
     shares, corner_share = weighted_bases(features, group, n_effective, problem.is_narrow)
     inherits = any(features[member].n_distinct > 3 for member in group)

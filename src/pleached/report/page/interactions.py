@@ -202,9 +202,14 @@ class _DoseGrids(Search):
         return self._gallery({key: CellGrid.of_wells(wells[key]) for key in keys}, _WELLS_GUIDE)
 
 
+def _chance(value: float) -> str:
+    """A p-value or a q-value, in a column that names it."""
+    return q_text(value).removeprefix("q ").removeprefix("= ")
+
+
 def _main_row(effect: Record) -> tuple[str, ...]:
     estimate, p_value = effect["estimate"], effect["p_value"]
-    p_text = "" if p_value is None else q_text(p_value).removeprefix("q ").removeprefix("= ")
+    p_text = "" if p_value is None else _chance(p_value)
     name = f"{effect['feature']}{' (covariate)' * effect['is_covariate']}"
     return name, estimate_text(estimate), p_text, estimate["meaning"]
 
@@ -216,7 +221,7 @@ def _row(group: Record, is_folded: bool) -> tuple[str, ...]:
         estimate_text(group["estimate"]),
         percent(group["effect"]),
         " to ".join(map(percent, group["effect_interval"])),
-        q_text(group["q_value"]).removeprefix("q ").removeprefix("= "),
+        _chance(group["q_value"]),
         percent(group["stability"]),
         "; ".join(["reflects the scale"] if is_folded else remarks),
     )

@@ -15,6 +15,7 @@ from pleached.report.interactions import (
     ORDER_NAMES,
     Record,
     Section,
+    estimate_text,
     folded_by_scale,
     gathered,
     headline_of,
@@ -23,7 +24,7 @@ from pleached.report.interactions import (
     name_of,
 )
 from pleached.report.page.chapter import Chapter, Detail, Figure, Gallery
-from pleached.report.text import Summary, percent, with_interval
+from pleached.report.text import Summary, percent
 
 # With these, the page stays small however many blocks and groups there are.
 _MOST_PICTURES = 24
@@ -151,8 +152,7 @@ def _caption(group: Record) -> str:
     caption = f"{'Confirmed' if group['confirmed'] else 'Not confirmed'}: {group['rule']}."
     if not is_estimable(estimate):
         return caption
-    size = with_interval(estimate["value"], estimate["low"], estimate["high"])
-    return f"{caption} The {estimate['meaning']}: {size}."
+    return f"{caption} The {estimate['meaning']}: {estimate_text(estimate)}."
 
 
 def _long_labels(grid: CellGrid) -> str:
