@@ -9,9 +9,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import pleached
-from pleached.classifiers.discriminants import GaussianDiscriminant
-from pleached.classifiers.entropy_tree import EntropyTree
-from pleached.classifiers.families.ensembles import leaf_size
+from pleached.learners.estimators import EntropyTree, GaussianDiscriminant
+from pleached.learners.families.ensembles import leaf_size
 from pleached.trees.binning import DEFAULT_BINS
 
 

@@ -19,7 +19,7 @@ OURS = "pleached"
 PAPER_SETS = ((3, 4), (5, 6, 7))
 
 _HELD_OUT_VALUES = 20_000_000
-_MOST_HELD_OUT_ROWS = 20_000
+_MAX_HELD_OUT_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def simulate(shape: str, task: str, seed: int = 0, function: str = "paper") -> P
     """`shape` is ROWSxCOLUMNS, with a final g for genotypes."""
     rng = np.random.default_rng(seed)
     n_rows, n_features = map(int, shape.rstrip("g").split("x"))
-    size = (n_rows + min(_HELD_OUT_VALUES // n_features, _MOST_HELD_OUT_ROWS), n_features)
+    size = (n_rows + min(_HELD_OUT_VALUES // n_features, _MAX_HELD_OUT_ROWS), n_features)
     if shape.endswith("g"):
         X = rng.binomial(2, rng.uniform(0.1, 0.5, n_features), size).astype(float)
         signal = FUNCTIONS[function](X - 1)

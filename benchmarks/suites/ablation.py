@@ -10,8 +10,8 @@ from benchmarks.tables.parts import Simulated, uniform, with_noise
 from benchmarks.tables.signals import parity
 from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find
-from pleached.interactions.options import Options
-from pleached.interactions.search.nomination import Sources
+from pleached.interactions.questions import Options
+from pleached.interactions.search.candidates import Sources
 
 _TREES = partial(Sources, scans=False, boxes=False)
 VARIANTS = {

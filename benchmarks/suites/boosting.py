@@ -8,7 +8,7 @@ from xgboost import XGBClassifier, XGBRegressor
 from benchmarks.tree_shapes import OURS, SHAPES, TASKS, compare_models
 from pleached import ConservativeBoostingClassifier, ConservativeBoostingRegressor
 from pleached.trees.binning import DEFAULT_BINS
-from pleached.trees.kernels.rules import DEFAULT_ALPHA
+from pleached.trees.kernels.layout import DEFAULT_ALPHA
 
 _MIN_LEAF = 10
 # XGBoost can limit only a leaf's Hessian, so all three get that limit, at about as many rows.

@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from benchmarks.harness import print_table
 from pleached import estimate_error
-from pleached.classifiers.discriminants import GaussianDiscriminant
+from pleached.learners.estimators import GaussianDiscriminant
 
 MODELS = {
     "linear SVM": SVC(kernel="linear"),

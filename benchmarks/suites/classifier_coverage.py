@@ -15,7 +15,7 @@ from typer import Option
 
 from benchmarks.harness import print_table
 from pleached import compare_classifiers
-from pleached.validation.intervals import wilson_interval
+from pleached.resampling.intervals import wilson_interval
 
 N_FRESH = 5_000
 

@@ -17,21 +17,21 @@ from typer import Argument, Option
 from benchmarks.harness import print_table, race
 from benchmarks.plain_estimators import plain_estimator
 from pleached import compare_classifiers
-from pleached.classifiers.registry import FAMILIES
 from pleached.comparison.design import Design, interleave
 from pleached.comparison.nested import plan_jobs
 from pleached.comparison.plan import Request, make_plan
 from pleached.dataset.prepare import as_dataset
+from pleached.learners.registry import FAMILIES
 
 
 class Candidate(ClassifierMixin, BaseEstimator):
     """One family at one setting, trained on no more rows than the comparison gives it."""
 
-    def __init__(self, name=None, setting=None, most_rows=None):
-        self.name, self.setting, self.most_rows = name, setting, most_rows
+    def __init__(self, name=None, setting=None, max_rows=None):
+        self.name, self.setting, self.max_rows = name, setting, max_rows
 
     def fit(self, X, y):
-        rows = interleave(y, seed=0)[: self.most_rows]
+        rows = interleave(y, seed=0)[: self.max_rows]
         model = plain_estimator(self.name, self.setting, len(rows), X.shape[1])
         self.model_ = model.fit(X[rows], y[rows])
         self.classes_ = model.classes_
@@ -55,9 +55,9 @@ def grid_search(X, y, design, plan, job, n_jobs):
 
     The filter comes first and there is no imputer, which is the quickest pipeline for these data.
     """
-    train, test = job.split
+    train, trial = job.split
     inner = [
-        (train.searchsorted(split.train), train.searchsorted(split.test))
+        (train.searchsorted(split.train), train.searchsorted(split.trial))
         for split in plan.inner_splits(design, train, job.seed)
     ]
     pipeline = Pipeline(
@@ -70,14 +70,14 @@ def grid_search(X, y, design, plan, job, n_jobs):
                 "filter__k": [trial.n_features],
                 "model__name": [name],
                 "model__setting": trial.settings,
-                "model__most_rows": [trial.family.most_rows],
+                "model__most_rows": [trial.family.max_rows],
             }
             for trial in plan.trials
             if trial.family.name == name
         ]
         search = GridSearchCV(pipeline, grid, cv=inner, n_jobs=n_jobs, error_score="raise")
         search.fit(X[train], y[train])
-        outcomes.append((search.best_score_, np.sum(search.predict(X[test]) != y[test])))
+        outcomes.append((search.best_score_, np.sum(search.predict(X[trial]) != y[trial])))
     return max(outcomes, key=lambda outcome: outcome[0])[1]
 
 
@@ -89,7 +89,7 @@ def peer(X, y, folds, chosen, n_jobs):
     for fold in chosen:
         start = perf_counter()
         n_mistakes = grid_search(X, y, design, plan, jobs[fold], n_jobs)
-        yield perf_counter() - start, n_mistakes, len(jobs[fold].split.test)
+        yield perf_counter() - start, n_mistakes, len(jobs[fold].split.trial)
 
 
 def main(

@@ -13,8 +13,8 @@ from benchmarks.suites.genome import planted_pair, simulate
 from pleached import find_interactions
 from pleached.dataset.prepare import as_dataset
 from pleached.interactions.columns.features import Features
-from pleached.interactions.search.exhaustive.plan import pair_passes
-from pleached.interactions.search.scan import Scan
+from pleached.interactions.scan.plan import pair_passes
+from pleached.interactions.scan.scanner import Scan
 
 
 def table(kind, n_rows, n_features):

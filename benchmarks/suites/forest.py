@@ -5,7 +5,7 @@ from sklearn.metrics import brier_score_loss
 
 from benchmarks.tree_shapes import OURS, SHAPES, TASKS, compare_models
 from pleached import ConservativeForestClassifier, ConservativeForestRegressor
-from pleached.trees.kernels.rules import DEFAULT_ALPHA
+from pleached.trees.kernels.layout import DEFAULT_ALPHA
 
 _MODELS = {
     "regression": (ConservativeForestRegressor, RandomForestRegressor),

@@ -10,15 +10,14 @@ from scipy.special import ndtri
 
 from benchmarks.harness import print_table
 from pleached.dataset.prepare import as_dataset
+from pleached.glm.design import tensor
 from pleached.interactions.columns.features import Features
-from pleached.interactions.regression.terms import tensor
 from pleached.interactions.scales import default_scale, family_for
-from pleached.interactions.search.backward import prune
-from pleached.interactions.search.confirmation import Confirmation
-from pleached.interactions.search.forward import ForwardPass
-from pleached.interactions.search.nomination import Nominator, Sources
-from pleached.interactions.search.problem import Problem
-from pleached.interactions.search.scan import Scan
+from pleached.interactions.scan.scanner import Scan
+from pleached.interactions.search.candidates import CandidateGenerator, Sources
+from pleached.interactions.search.problem import SearchProblem
+from pleached.interactions.search.state import SearchState
+from pleached.interactions.search.stepwise import ForwardPass, prune
 from pleached.runtime.progress import silent
 
 # The effect, and the allele frequency that counts as rare: two rarer homozygotes never meet.
@@ -60,7 +59,7 @@ def simulate(n_people, n_snps, is_rare, share_of_cases, rng):
 
 
 def by_bits(state):
-    strong, others, _ = Nominator(state, 2, Sources(trees=False), 0, 1, silent).nominate()
+    strong, others, _ = CandidateGenerator(state, 2, Sources(trees=False), 0, 1, silent).propose()
     return strong + others
 
 
@@ -99,7 +98,7 @@ def trial(n_people, n_snps, alleles, outcome, seed, scans):
     dataset, pairs = simulate(n_people, n_snps, alleles == "rare", SHARES_OF_CASES[outcome], rng)
     family = family_for(dataset.outcome, default_scale(dataset.outcome))
     features = Features(dataset.features, dataset.covariates, family.y[-1], 1)
-    state = Confirmation(Problem(features, family), 0.05, 2, None)
+    state = SearchState(SearchProblem(features, family), 0.05, 2, None)
     state.fit_main_effects()
     nominated = {name: set(scan(state)) for name, scan in scans.items()}
     ForwardPass(state, may_swap=True).consider(map(tuple, pairs.values()))

@@ -9,10 +9,9 @@ import numpy as np
 from benchmarks.harness import print_table
 from benchmarks.tree_shapes import PAPER_SETS, paper_function
 from pleached.dataset.prepare import as_dataset
-from pleached.interactions.options import Options
-from pleached.interactions.paths import N_MODELS, average, rank_by_paths, tune_model
-from pleached.interactions.ranking import null_of
-from pleached.interactions.regression.families import Gaussian
+from pleached.glm.likelihoods import Gaussian
+from pleached.interactions.paths import N_MODELS, average, null_of, rank_by_paths, tune_model
+from pleached.interactions.questions import Options
 from pleached.runtime.parallel import run_each
 from pleached.trees.sample import Sample
 

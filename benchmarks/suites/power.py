@@ -15,10 +15,10 @@ from scipy import optimize, stats
 import pleached
 from benchmarks.harness import print_table
 from pleached.dataset.prepare import as_dataset
+from pleached.glm.likelihoods import Gaussian
 from pleached.interactions.columns.features import Features
-from pleached.interactions.regression.families import Gaussian
-from pleached.interactions.search.confirmation import Confirmation
-from pleached.interactions.search.problem import Problem
+from pleached.interactions.search.problem import SearchProblem
+from pleached.interactions.search.state import SearchState
 
 N_FEATURES = 30
 SIZES = (700, 1000, 1400, 2000, 2800, 4000)
@@ -70,9 +70,9 @@ def _oracle_log_p(parts, y):
 def _log_price(X, y, group):
     dataset = as_dataset(X, y)
     features = Features(dataset.features, dataset.covariates, y, 1)
-    state = Confirmation(Problem(features, Gaussian(y[None])), 0.05, 4, None)
+    state = SearchState(SearchProblem(features, Gaussian(y[None])), 0.05, 4, None)
     state.fit_main_effects()
-    return state.price(group)
+    return state.log_penalty(group)
 
 
 def samples_for_80(sizes, powers):

@@ -11,7 +11,7 @@ import numpy as np
 
 import pleached
 from benchmarks.harness import print_table
-from pleached.dataset.cohort import simulate_cohort
+from pleached.dataset.demo import simulate_cohort
 from pleached.report.document import build_document
 
 # In a new process, so that importing the templates' library and the page's modules is counted.

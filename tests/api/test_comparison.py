@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import pleached
 from pleached import InputError, compare_classifiers
-from pleached.classifiers import registry
-from pleached.validation.splits import cross_validation
+from pleached.learners import registry
+from pleached.resampling.splits import cross_validation
 
 QUICK = {"folds": 4, "repeats": 1, "n_jobs": 1}
 

@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 from pleached import InputError, InteractionFeatures, find_interactions
-from pleached.interactions.regression import model
-from pleached.interactions.search import sweeps
+from pleached.glm import model
+from pleached.interactions.search import stepwise
 
 
 def cohort(seed, n_rows=1000):
@@ -180,8 +180,8 @@ def test_interaction_features_turn_text_into_numbers():
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(sweeps, "_MOST_SWEEPS", 1)
-    monkeypatch.setattr(model, "_MOST_STEPS", 1)
+    monkeypatch.setattr(stepwise, "MAX_SWEEPS", 1)
+    monkeypatch.setattr(model, "_MAX_STEPS", 1)
     notes = " ".join(find_interactions(X, y > 0).searches[0].notes)
     assert "limit of rounds" in notes
     assert "did not converge" in notes

@@ -134,9 +134,9 @@ def test_the_result_does_not_depend_on_the_workers_and_progress_is_reported():
 
 
 def test_a_large_table_is_thinned_and_shortlisted_and_says_so(monkeypatch):
-    monkeypatch.setattr(problem, "_MOST_ROWS_FOR_ONE_RULE", 200)
-    monkeypatch.setattr(problem, "_MOST_CELLS", 1)
-    monkeypatch.setattr(problem, "_FEWEST_COLUMNS", 5)
+    monkeypatch.setattr(problem, "_MAX_ROWS_FOR_ONE_RULE", 200)
+    monkeypatch.setattr(problem, "_MAX_CELLS", 1)
+    monkeypatch.setattr(problem, "_MIN_COLUMNS", 5)
     result = find_signature(*planted(n_samples=20_000))
     assert {"gene0", "gene1"} <= set(result.features)
     assert result.error == pytest.approx(0.0786, abs=0.015)

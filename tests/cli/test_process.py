@@ -14,7 +14,7 @@ import pytest
 
 from pleached import ResourceError
 from pleached.api import analysis
-from pleached.classifiers.fold import Fold
+from pleached.resampling.fold import Fold
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")
 COMMAND = f"'{sys.executable}' -m pleached"

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from pleached import InputError, find_interactions, read
-from pleached.cli.data_options import DataOptions
+from pleached.cli.options import DataOptions
 
 
 @pytest.fixture

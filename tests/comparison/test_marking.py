@@ -5,7 +5,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, roc_auc_s
 
 from pleached.comparison.calibration import fit_sharpness, log_probabilities
 from pleached.comparison.metrics import FALSE_POSITIVE_RATES, Examiner
-from pleached.validation.splits import Split
+from pleached.resampling.splits import Split
 
 
 def drawn(n_rows, n_classes):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pleached.dataset.limits import MOST_COLUMNS, require_room
+from pleached.dataset.limits import MAX_COLUMNS, require_room
 from pleached.dataset.prepare import as_dataset
 from pleached.runtime.errors import InputError
 from pleached.runtime.memory import require_memory
@@ -15,7 +15,7 @@ def test_a_job_too_large_is_refused_with_its_figure():
 
 def test_a_table_past_a_limit_is_refused():
     with pytest.raises(InputError, match="the limit is 20,000,000"):
-        require_room(1, MOST_COLUMNS + 1, 1, "'wide.csv'")
+        require_room(1, MAX_COLUMNS + 1, 1, "'wide.csv'")
 
 
 def test_a_sparse_matrix_is_measured_before_it_is_filled_in():

@@ -14,7 +14,7 @@ import pytest
 
 from pleached import analyze, compare_classifiers, find_interactions, find_signature
 
-N, MOST_ITEMS = 600, 5
+N, MAX_ITEMS = 600, 5
 RANDOM = np.random.default_rng(2024)
 X = pd.DataFrame(RANDOM.normal(size=(N, 5)).round(3), columns=list("abcde")).assign(
     site=RANDOM.choice(["north", "south", "west"], N),
@@ -59,8 +59,8 @@ def flattened(value, path=""):
     if isinstance(value, dict):
         items = value.items()
     elif isinstance(value, list):
-        items = [*enumerate(value[:MOST_ITEMS])]
-        items += [("length", len(value))] * (len(value) > MOST_ITEMS)
+        items = [*enumerate(value[:MAX_ITEMS])]
+        items += [("length", len(value))] * (len(value) > MAX_ITEMS)
     else:
         leaf = float(f"{value:.6g}") if isinstance(value, float) else value
         return {} if leaf is None else {path.lstrip("."): leaf}

@@ -2,17 +2,16 @@ import numpy as np
 import pytest
 
 from pleached.dataset.prepare import as_dataset
-from pleached.interactions.options import Options
-from pleached.interactions.paths import rank_by_paths
-from pleached.interactions.ranking import null_of
-from pleached.interactions.scales import family_for
+from pleached.interactions.paths import null_of, rank_by_paths
+from pleached.interactions.questions import Options
+from pleached.interactions.scales import likelihood_for
 
 
 def rank(values, y, n_classes=0, n_jobs=1, **options):
     is_nominal = np.zeros(values.shape[1], bool)
     dataset = as_dataset(np.where(values == -1, np.nan, values), y)
-    family = family_for(dataset.outcome, "logit" if n_classes else "identity")
-    null = null_of(dataset, family, Options(max_order=3), n_jobs)
+    likelihood = likelihood_for(dataset.outcome, "logit" if n_classes else "identity")
+    null = null_of(dataset, likelihood, Options(max_order=3), n_jobs)
     return rank_by_paths(
         values, is_nominal, y, n_classes, null, max_order=3, seed=0, n_jobs=n_jobs, **options
     )

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from pleached import InputError, read
 from pleached.dataset.labels import cells_of
-from pleached.readers import blocks, body, builder, delimited, storage
+from pleached.readers import blocks, body, builder, delimited
 from pleached.readers.contents import TextOptions
-from pleached.readers.lists import read_lists
+from pleached.readers.delimited import read_lists
 from pleached.runtime import memory
 
 RANDOM = np.random.default_rng(0)
@@ -183,7 +183,7 @@ def test_genotypes_are_bytes_and_a_late_count_is_not_clipped(tmp_path, parser):
 def test_counts_that_pass_two_one_by_one_are_not_stored_again_each_time(tmp_path, monkeypatch):
     monkeypatch.setattr(builder, "_BLOCK_CELLS", 0)
     rewrites = []
-    monkeypatch.setattr(storage, "row_blocks", lambda *shape: rewrites.append(0) or [slice(None)])
+    monkeypatch.setattr(builder, "row_blocks", lambda *shape: rewrites.append(0) or [slice(None)])
     values = np.random.default_rng(0).integers(0, 3, (60, 200)) + 3 * np.eye(60, 200, dtype=int)
     frame = pd.DataFrame(values).add_prefix("g").assign(y=np.arange(60) % 2)
     np.testing.assert_array_equal(read_text(tmp_path, frame.to_csv(index=False)).X, values)

@@ -5,7 +5,7 @@ from bed_reader import to_bed
 
 from pleached import InputError, read
 from pleached.api.reading import read_like
-from pleached.readers.matching import match_names
+from pleached.readers.samples import match_names
 
 
 def test_unmatched_samples_are_counted_and_named(study):

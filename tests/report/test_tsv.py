@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pleached.report.tsv import to_tsv
+from pleached.report.text import to_tsv
 
 
 def cells_of(text):

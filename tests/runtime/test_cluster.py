@@ -14,7 +14,7 @@ import pytest
 from joblib import parallel_config
 
 import pleached
-from pleached.interactions.search import scan
+from pleached.interactions.scan import scanner
 from pleached.runtime import cluster
 from pleached.runtime.cluster import using_scheduler
 from pleached.runtime.errors import InputError
@@ -47,7 +47,7 @@ def client():
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(scan, "_SMALLEST_PIECE", 2e7)
+    monkeypatch.setattr(scanner, "_SMALLEST_PIECE", 2e7)
 
 
 @pytest.fixture(scope="module")

@@ -58,8 +58,8 @@ def test_a_path_ends_between_two_features_that_enter_almost_together():
 
 
 def test_a_shortlist_is_the_best_features_by_its_own_rows(monkeypatch):
-    monkeypatch.setattr("pleached.signature.problem._MOST_CELLS", 1)
-    monkeypatch.setattr("pleached.signature.problem._FEWEST_COLUMNS", 20)
+    monkeypatch.setattr("pleached.signature.problem._MAX_CELLS", 1)
+    monkeypatch.setattr("pleached.signature.problem._MIN_COLUMNS", 20)
     X, y = planted(n_features=20_000)
     problem = Problem.of(as_dataset(X, y, covariates=np.arange(60.0) ** 2))
     samples = [FIRST_HALF, Sample(np.arange(20, 60), np.arange(40) % 2 + 1)]

@@ -104,7 +104,7 @@ def test_a_team_that_shares_out_the_rows_grows_the_same_trees(n_classes):
     kind = ConservativeBoostingClassifier if n_classes else ConservativeBoostingRegressor
     y = naive.as_classes(y, n_classes) if n_classes else y
     team = quickest_team(bin_features(X).codes, max_nodes=63, n_jobs=3)
-    assert [seat.shares_rows for seat, _ in team] == [True] * 3
+    assert [slot.shares_rows for slot, _ in team] == [True] * 3
     alone, together = (
         kind(4, max_depth=5, categorical_features=[1, 2], n_jobs=n_jobs).fit(X, y, weights).trees_
         for n_jobs in (1, 3)

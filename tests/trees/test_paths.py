@@ -13,7 +13,7 @@ from pleached import (
     InputError,
     path_statistic,
 )
-from pleached.trees.feature_sets import sum_by_set
+from pleached.trees.paths import sum_by_set
 from tests.trees import naive
 
 

@@ -10,8 +10,8 @@ from pleached.api.comparison import ComparisonResult, compare_classifiers
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
-from pleached.classifiers.registry import find_families
 from pleached.dataset.dataset import Dataset, Task
+from pleached.learners.registry import find_families
 from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.runtime.progress import Progress, silent
 

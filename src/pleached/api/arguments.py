@@ -6,10 +6,10 @@ import numpy as np
 
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.prepare import as_dataset
+from pleached.resampling.preparation import prepare_for_resampling
 from pleached.runtime.errors import NotApplicableError, require_count
-from pleached.validation.preparation import prepare_for_resampling
 
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 
 
 def as_classes(X: Any, y: Any, **roles: Any) -> Dataset:
@@ -22,10 +22,10 @@ def as_classes(X: Any, y: Any, **roles: Any) -> Dataset:
             "--covariate or --group, or analyse each level's rows in a run of their own."
         )
     dataset = prepare_for_resampling(dataset)
-    if len(dataset.outcome.classes) > MOST_CLASSES:
+    if len(dataset.outcome.classes) > MAX_CLASSES:
         raise NotApplicableError(
             f"The outcome '{dataset.outcome.name}' has {len(dataset.outcome.classes):,} classes, "
-            f"and this analysis takes at most {MOST_CLASSES}; merge some of them."
+            f"and this analysis takes at most {MAX_CLASSES}; merge some of them."
         )
     return dataset
 

@@ -10,14 +10,14 @@ import numpy as np
 from pleached.api.arguments import as_classes, as_seed
 from pleached.api.reading import read_like
 from pleached.api.result import Result
-from pleached.classifiers.registry import find_families
 from pleached.comparison.nested import Winner, compare
 from pleached.comparison.plan import Request
 from pleached.comparison.results import Comparison, ModelScore, Predictions
 from pleached.dataset.prepare import as_table_like
 from pleached.dataset.schema import Schema
 from pleached.dataset.table import Table
-from pleached.report.comparison import MODEL_COLUMNS, model_rows
+from pleached.learners.registry import find_families
+from pleached.report.comparison.summary import MODEL_COLUMNS, model_rows
 from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress, silent
 

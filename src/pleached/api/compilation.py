@@ -12,11 +12,11 @@ import numpy as np
 
 from pleached.api.analysis import analyze
 from pleached.api.interactions import find_interactions
-from pleached.classifiers.sparse_svm.path import sparse_svc_path
-from pleached.dataset.cohort import simulate_cohort
 from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.demo import simulate_cohort
 from pleached.dataset.table import Column, Kind, Table
 from pleached.runtime.progress import Progress
+from pleached.sparse_svm.path import sparse_svc_path
 from pleached.trees.boosting import ConservativeBoostingClassifier, ConservativeBoostingRegressor
 from pleached.trees.forest import ConservativeForestClassifier, ConservativeForestRegressor
 from pleached.trees.paths import path_statistic

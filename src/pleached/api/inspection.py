@@ -7,22 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from pleached.dataset.blockwise import row_blocks
 from pleached.dataset.dataset import Outcome, SetAside
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import as_nominal, level_counts
 from pleached.dataset.roles import allele_note
 from pleached.dataset.screening import redundant_columns, screened
-from pleached.dataset.sweeps import row_blocks
 from pleached.dataset.table import MISSING_CALL, Notation, Table, Vector
-from pleached.readers.casting import Casting, default_target, draft, outcomes_of
 from pleached.readers.contents import Contents
 from pleached.readers.layout import ROW_NAMES
 from pleached.readers.request import Request
+from pleached.readers.roles import RoleResolver, build_dataset, default_target, outcomes_of
 from pleached.report.document import Document, plain
 from pleached.report.text import confounding
 
-_MOST_DESCRIBED = 30
-_MOST_LEVELS = 12
+_MAX_DESCRIBED = 30
+_MAX_LEVELS = 12
 
 
 def inspect_file(path: Path, request: Request) -> Document:
@@ -32,13 +32,13 @@ def inspect_file(path: Path, request: Request) -> Document:
     notes: Sequence[str]
     covariates: list[Vector] = []
     if request.target is not None or default_target(contents) is not None:
-        dataset = screened(*draft(contents, request, path.name), consume=True)
+        dataset = screened(*build_dataset(contents, request, path.name), consume=True)
         features, set_aside, notes = dataset.features, dataset.set_aside, dataset.notes
         outcome, likely = _describe_outcome(dataset.outcome), [dataset.outcome.name]
         counted, covariates = set(dataset.counted), dataset.covariates.vectors()
         notes = [*confounding(dataset.confounded), *notes]
     else:
-        casting = Casting(contents, request)
+        casting = RoleResolver(contents, request)
         features, set_aside, notes = _without_outcome(casting)
         counted = set(casting.counts.genes)
         notes = [*notes, *_orientation_hint(contents)]
@@ -55,6 +55,7 @@ def inspect_file(path: Path, request: Request) -> Document:
         {
             "file": path.name,
             "format": contents.format,
+            "reader": contents.reader,
             "orientation": "features in rows" if contents.features_in_rows else "samples in rows",
             "n_samples": contents.table.n_rows,
             "n_columns": contents.table.n_columns,
@@ -72,7 +73,7 @@ def inspect_file(path: Path, request: Request) -> Document:
     )
 
 
-def _without_outcome(casting: Casting) -> tuple[Table, Sequence[SetAside], Sequence[str]]:
+def _without_outcome(casting: RoleResolver) -> tuple[Table, Sequence[SetAside], Sequence[str]]:
     interpreter = casting.interpreter()
     table = interpreter.typed(casting.table, casting.taken, consume=True)
     useless = redundant_columns(table)
@@ -105,9 +106,9 @@ def _count_missing(table: Table) -> np.ndarray:
 
 def _described(features: Table) -> list[int]:
     """The first columns, and any later ones whose numbers took some reading."""
-    later = range(_MOST_DESCRIBED, features.n_columns)
+    later = range(_MAX_DESCRIBED, features.n_columns)
     noted = [index for index in later if features.columns[index].notation != Notation()]
-    return [*range(min(features.n_columns, _MOST_DESCRIBED)), *noted[:_MOST_DESCRIBED]]
+    return [*range(min(features.n_columns, _MAX_DESCRIBED)), *noted[:_MAX_DESCRIBED]]
 
 
 def _describe(vector: Vector, counted: Collection[Hashable] = ()) -> dict[str, Any]:
@@ -137,5 +138,5 @@ def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
 
 def _tally(labels: Sequence[Any], counts: np.ndarray) -> dict[str, Any]:
     """The commonest labels, in their own order, with their counts."""
-    commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS]).tolist()
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:_MAX_LEVELS]).tolist()
     return {"n_levels": len(labels), "levels": {str(labels[i]): counts[i] for i in commonest}}

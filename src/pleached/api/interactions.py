@@ -14,10 +14,9 @@ from pleached.api.result import Result
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find, find_in_blocks
-from pleached.interactions.options import Options
-from pleached.interactions.questions import with_asked_annotations
+from pleached.interactions.questions import Options, with_asked_annotations
 from pleached.interactions.results import Form, GroupResult, Interactions
-from pleached.report.interactions import columns_of, estimate_rows, flat_rows
+from pleached.report.interactions.summary import columns_of, estimate_rows, flat_rows
 from pleached.runtime.progress import Progress, silent
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from pleached.dataset.dataset import Dataset
 from pleached.interactions.questions import FeatureNumbers
 from pleached.interactions.results import Form, MemberForm
-from pleached.report.interactions import sections_of
+from pleached.report.interactions.summary import sections_of
 from pleached.report.stored import load_document
 from pleached.runtime.errors import InputError
 
@@ -20,7 +20,7 @@ _HEADING = re.compile(
 
 def read_candidates(path: Path, dataset: Dataset) -> dict[tuple[Hashable, ...], Form | None]:
     """The confirmed groups of an earlier result with their forms, or a group from each line."""
-    from pleached.readers.lists import read_lists
+    from pleached.readers.delimited import read_lists
 
     if path.suffix.casefold() == ".json":
         searches = [search for _, search in sections_of(load_document(path))]
@@ -57,7 +57,7 @@ def _names_in(cell: str, names: FeatureNumbers) -> list[str]:
 
 def read_feature_sets(path: Path) -> dict[Hashable, Hashable]:
     """Each line holds a feature and its set. A header is harmless, as it names no feature."""
-    from pleached.readers.lists import read_lists
+    from pleached.readers.delimited import read_lists
 
     sets: dict[Hashable, Hashable] = {}
     for feature, name, *_ in (line for line in read_lists(path) if len(line) > 1 and line[1]):

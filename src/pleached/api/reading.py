@@ -24,9 +24,9 @@ from pleached.dataset.prepare import as_names
 from pleached.dataset.schema import Schema
 from pleached.dataset.screening import screened
 from pleached.dataset.table import Table
-from pleached.readers.casting import draft
 from pleached.readers.contents import Contents
 from pleached.readers.request import Request
+from pleached.readers.roles import build_dataset
 from pleached.runtime.errors import InputError
 
 
@@ -108,7 +108,7 @@ def read_request(path: Path, request: Request) -> Dataset:
     contents = request.open(path)
     with ThreadPoolExecutor(1) as pool:  # what follows leaves a core idle
         digest = pool.submit(_sha256, path)
-        dataset, kept = draft(contents, request, path.name)
+        dataset, kept = build_dataset(contents, request, path.name)
         del contents  # its memory is freed before screening needs any
         dataset = screened(dataset, kept, consume=True)
         paths = tuple(each.resolve() for each in (path, request.samples) if each)

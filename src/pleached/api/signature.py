@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from pleached.api.arguments import as_classes, as_seed
 from pleached.api.result import Result
-from pleached.report.signature import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
+from pleached.report.signature.summary import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
 from pleached.runtime.errors import require_count
 from pleached.runtime.progress import Progress, silent
 from pleached.signature.findings import Signature

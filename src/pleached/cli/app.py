@@ -2,19 +2,17 @@
 
 import sys
 from collections import Counter
-from importlib import import_module
-from pkgutil import iter_modules
+from collections.abc import Iterable
 from typing import Annotated, NoReturn
 
 import typer
 
 from pleached import __version__
-from pleached.cli import commands
+from pleached.cli.commands import COMMANDS
 from pleached.cli.options import with_option_groups
 from pleached.runtime.errors import InputError
 
 NO_ANSWER = 2
-COMMANDS = [module.name for module in iter_modules(commands.__path__)]
 
 # Each of these says what is analysed, so letting the last one win would change the question.
 _GIVEN_ONCE = frozenset(
@@ -52,11 +50,10 @@ def _require_given_once(arguments: list[str]) -> None:
             )
 
 
-def build_app(names: list[str]) -> typer.Typer:
+def build_app(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(callback=_describe, no_args_is_help=True, pretty_exceptions_enable=False)
     for name in names:
-        command = import_module(f"{commands.__name__}.{name}").command
-        app.command(name)(with_option_groups(command))
+        app.command(name)(with_option_groups(COMMANDS[name]))
     return app
 
 

@@ -17,7 +17,7 @@ _BLAS_SPIN = 20
 # What Polars and bed-reader take as their number of threads.
 _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "PST_NUM_THREADS")
 # What the libraries take before any data, in memory and in addresses; and each thread's addresses.
-_LEAST_MEMORY, _LEAST_ADDRESSES, _ADDRESSES_PER_THREAD = 250e6, 1.1e9, 80e6
+_MIN_MEMORY, _MIN_ADDRESSES, _ADDRESSES_PER_THREAD = 250e6, 1.1e9, 80e6
 _GLIBC_MOST_ARENAS = -8
 _CLEAR_LINE_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"
 
@@ -66,14 +66,14 @@ def fit_libraries(n_jobs: int | None = None) -> None:
     from pleached.runtime.threads import count_workers
 
     advice = "raise the job's memory limit"
-    if (free := min(free_in_cgroups(), default=_LEAST_MEMORY)) < _LEAST_MEMORY:
-        raise lack_of_memory(_LEAST_MEMORY, free, "Starting", advice)
+    if (free := min(free_in_cgroups(), default=_MIN_MEMORY)) < _MIN_MEMORY:
+        raise lack_of_memory(_MIN_MEMORY, free, "Starting", advice)
     if limits := address_limits().values():
         _spare_addresses()
         allowed = min(limits)
         # Counting the cores loads NumPy, so the least that one thread needs is checked first.
         for jobs in (1, n_jobs):
-            needed = _LEAST_ADDRESSES + _ADDRESSES_PER_THREAD * count_workers(jobs)
+            needed = _MIN_ADDRESSES + _ADDRESSES_PER_THREAD * count_workers(jobs)
             if needed > allowed:
                 fewer = "" if jobs == 1 else ", or give a smaller --jobs"
                 raise lack_of_memory(needed, allowed, "Starting", f"{advice} (ulimit){fewer}")

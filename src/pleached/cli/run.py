@@ -6,8 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from pleached.api.result import Result
-from pleached.cli.data_options import DataOptions
-from pleached.cli.options import RunOptions
+from pleached.cli.options import DataOptions, RunOptions
 from pleached.cli.process import unwinding_on_interrupt
 from pleached.cli.terminal import print_lines, print_summary, progress_display
 from pleached.dataset.dataset import Dataset

@@ -13,7 +13,7 @@ _STRIDE = 8
 # Gaps between scores beyond this grow only as their logarithm, so that one wild row cannot
 # flatten every other row's probabilities.
 _TRUSTED_GAP = 8.0
-_MOST_CELLS = 10_000
+_MAX_CELLS = 10_000
 # exp of anything lower is subnormal, which is slow.
 _LOWEST_EXPONENT = -700
 
@@ -24,7 +24,7 @@ def fit_sharpness(scores: Floats, labels: Codes) -> tuple[float, float]:
     As in Platt's scaling, the targets stop short of 0 and 1, so a few rows that are all
     classified rightly do not make the model certain.
     """
-    every = -(-scores.size // _MOST_CELLS)
+    every = -(-scores.size // _MAX_CELLS)
     gaps, labels = _gaps(scores[::every]), labels[::every]
     doubt = min(gaps.shape[1] / (len(labels) + gaps.shape[1]), 0.5)
     target_gap = (1 - doubt) * gaps[np.arange(len(labels)), labels].mean() + doubt * gaps.mean()

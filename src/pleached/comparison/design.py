@@ -6,18 +6,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pleached.classifiers.fold import Fold, Setting
-from pleached.classifiers.registry import Family
-from pleached.classifiers.study import Study
 from pleached.dataset.table import Table
+from pleached.learners.registry import Family
+from pleached.resampling.fold import Fold, Setting
+from pleached.resampling.study import Study
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import NotApplicableError
 
 # How far below a row's lowest score a class goes if training had none of it.
 _ABSENT_GAP = 1e3
 # The limits on an encoded matrix.
-_MOST_CELLS = 25_000_000
-_FEWEST_COLUMNS, _MOST_COLUMNS = 100, 4_000
+_MAX_CELLS = 25_000_000
+_MIN_COLUMNS, _MAX_COLUMNS = 100, 4_000
 
 
 class Trial(NamedTuple):
@@ -33,9 +33,9 @@ class Design(Study):
     """A study on which families are tried."""
 
     @property
-    def most_columns(self) -> int:
+    def max_columns(self) -> int:
         """The widest that an encoded matrix may be, which bounds a fold's memory."""
-        return min(max(_MOST_CELLS // len(self.labels), _FEWEST_COLUMNS), _MOST_COLUMNS)
+        return min(max(_MAX_CELLS // len(self.labels), _MIN_COLUMNS), _MAX_COLUMNS)
 
     def widest(self, n_features: int) -> int:
         """The most encoded columns that so many features can need."""
@@ -54,7 +54,7 @@ class Design(Study):
         train = train[interleave(self.labels[train], seed)]
         present, labels = np.unique(self.labels[train], return_inverse=True)
         strongest = self.strongest(
-            train, max(trial.n_features for trial in trials), self.most_columns
+            train, max(trial.n_features for trial in trials), self.max_columns
         )
         columns = np.concatenate([self.covariates, strongest])
         values = self._gather(columns, train, test)
@@ -89,7 +89,7 @@ def _attempt(trial: Trial, fold: Fold, present: Codes, n_classes: int) -> Floats
         if len(present) == 1:
             scores = np.zeros((len(trial.settings), len(fold.raw[1]), 1))
         else:
-            scores = trial.family.scores(fold.head(trial.family.most_rows), trial.settings)
+            scores = trial.family.scores(fold.head(trial.family.max_rows), trial.settings)
     except (np.linalg.LinAlgError, ArithmeticError, NotApplicableError) as error:
         return f"{type(error).__name__}: {error}"
     if not np.isfinite(scores).all():

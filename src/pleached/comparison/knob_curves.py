@@ -10,14 +10,14 @@ import numpy as np
 from pleached.comparison.design import Design, Trial
 from pleached.comparison.plan import Plan
 from pleached.comparison.tuning import Choice
+from pleached.resampling.decomposition import decompose
+from pleached.resampling.splits import Split, bootstrap, hold_out
 from pleached.runtime.arrays import Codes
 from pleached.runtime.parallel import run_each
-from pleached.validation.decomposition import decompose
-from pleached.validation.splits import Split, bootstrap, hold_out
 
 _KNOBS = {"knn": "k", "parzen": "width", "tree": "leaves"}
 _N_RESAMPLES = 24
-_MOST_ROWS = 1_000
+_MAX_ROWS = 1_000
 
 
 def knob_curves(
@@ -27,8 +27,8 @@ def knob_curves(
     chosen = {(choice.name, choice.trial.n_features) for choice in choices if choice.name in _KNOBS}
     trials = [trial for trial in plan.trials if (trial.family.name, trial.n_features) in chosen]
     rows = np.arange(len(design.labels))
-    if len(rows) > _MOST_ROWS:
-        rows = hold_out(design.labels, _MOST_ROWS / len(rows), units=design.units, seed=seed).test
+    if len(rows) > _MAX_ROWS:
+        rows = hold_out(design.labels, _MAX_ROWS / len(rows), units=design.units, seed=seed).test
     resamples = bootstrap(design.labels[rows], _N_RESAMPLES, units=design.units_of(rows), seed=seed)
     splits = [Split(rows[train], rows[test]) for train, test in resamples if len(test)]
     if not (trials and splits):

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.comparison.results import ModelScore
+from pleached.resampling.intervals import error_interval
+from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Codes, Floats
-from pleached.validation.intervals import error_interval
-from pleached.validation.splits import Split
 
 FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
 

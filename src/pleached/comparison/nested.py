@@ -18,17 +18,17 @@ from pleached.comparison.scheduling import judge_all, workers_that_fit
 from pleached.comparison.tuning import Choice, Job, Verdict, refit
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.table import Table
+from pleached.resampling.encoding import encoded_widths
+from pleached.resampling.intervals import p_value_worse
+from pleached.resampling.splits import Split, cross_validation
+from pleached.resampling.vc import vc_bound
 from pleached.runtime.arrays import Floats, reuse_freed_memory
 from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress
-from pleached.validation.encoding import encoded_widths
-from pleached.validation.intervals import p_value_worse
-from pleached.validation.splits import Split, cross_validation
-from pleached.validation.vc import vc_bound
 
 _LEVEL = 0.05
 _VC_EPSILON = 0.1
-_MOST_ROC_CURVES = 12
+_MAX_ROC_CURVES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +157,7 @@ def _roc_curves(
     examiner: Examiner, answers: Sequence[Floats], classes: Sequence[str]
 ) -> dict[str, Any]:
     sizes = np.bincount(examiner.labels)
-    largest = sorted(examiner.positive_classes, key=lambda label: -sizes[label])[:_MOST_ROC_CURVES]
+    largest = sorted(examiner.positive_classes, key=lambda label: -sizes[label])[:_MAX_ROC_CURVES]
     return {
         "false_positive_rate": FALSE_POSITIVE_RATES.round(2),
         "curves": [

@@ -10,10 +10,10 @@ from pleached.comparison.design import Design
 from pleached.comparison.plan import Plan
 from pleached.comparison.results import Permutation
 from pleached.comparison.tuning import Job, judge
+from pleached.resampling.splits import cross_validation, shuffled_labels
 from pleached.runtime.arrays import Codes
 from pleached.runtime.parallel import run_each
 from pleached.runtime.progress import Progress
-from pleached.validation.splits import cross_validation, shuffled_labels
 
 
 class _Piece(NamedTuple):

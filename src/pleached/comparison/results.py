@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pleached.classifiers.fold import Setting
+from pleached.resampling.fold import Setting
 from pleached.runtime.arrays import Floats
 
 

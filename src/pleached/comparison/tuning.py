@@ -10,9 +10,9 @@ from pleached.comparison.calibration import fit_sharpness, log_probabilities
 from pleached.comparison.design import Design, Trial
 from pleached.comparison.plan import Plan
 from pleached.dataset.table import Table
+from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError
-from pleached.validation.splits import Split
 
 
 @dataclass(frozen=True)

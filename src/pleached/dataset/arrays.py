@@ -14,7 +14,7 @@ from pleached.dataset.table import Column, Kind, Table, Vector
 from pleached.runtime.errors import InputError
 
 # Up to this many, strings such as "1" and "2" are labels; more are measurements read as text.
-_MOST_CLASSES_IN_WORDS = 10
+_MAX_CLASSES_IN_WORDS = 10
 
 
 def is_pandas(data: Any) -> bool:
@@ -100,5 +100,5 @@ def raw_outcome(y: Any) -> tuple[Vector, dict[str, Any]]:
     if getattr(dtype, "kind", "") == "b":
         truths = column._replace(kind=Kind.NOMINAL, levels=column.levels or ("False", "True"))
         return (truths, values), {"False": False, "True": True}
-    is_few = len(column.levels) <= _MOST_CLASSES_IN_WORDS
+    is_few = len(column.levels) <= _MAX_CLASSES_IN_WORDS
     return (column, values), {label: label for label in column.levels if is_few}

@@ -17,7 +17,7 @@ _BATCH = re.compile(
     r"|laboratory|institution|cohort|study|dataset|scanner|platform|instrument|machine|sequencer"
     r"|operator|technician|date|sentrix)(e?s)?"
 )
-_FEWEST_PER_BATCH = 2
+_MIN_PER_BATCH = 2
 
 
 def confounded_batches(candidates: Iterable[Vector], outcome: Outcome) -> list[Hashable]:
@@ -40,5 +40,5 @@ def _nests(vector: Vector, outcome: Outcome) -> bool:
     is_known = ~np.isnan(vector[1])
     y = outcome.values[is_known]
     _, firsts, codes = np.unique(vector[1][is_known], return_index=True, return_inverse=True)
-    is_repeated = _FEWEST_PER_BATCH * len(firsts) <= len(y) > len(is_known) / 2
+    is_repeated = _MIN_PER_BATCH * len(firsts) <= len(y) > len(is_known) / 2
     return is_repeated and np.ptp(y) > 0 and np.array_equal(y[firsts][codes], y)

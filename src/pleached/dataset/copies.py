@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset.blockwise import column_blocks, evenly_spaced, fingerprints
 from pleached.dataset.dataset import Dataset
-from pleached.dataset.sweeps import column_blocks, fingerprints, spread
 from pleached.dataset.table import Table
 
-_FEWEST_DISTINCT = 20
+_MIN_DISTINCT = 20
 # The rows of most tables differ in their first few columns, which spares hashing the rest.
 _COLUMNS_GLANCED_AT, _COLUMNS_EXAMINED = 4, 64
-_MOST_PARTS = 32
+_MAX_PARTS = 32
 # How much wider than its rounding step a column's typical gap must be for ties to be telling.
 _FINE = 10
 # A chance, or a share of the repeated rows, that is small enough to set aside.
@@ -35,7 +35,7 @@ def find_copies(dataset: Dataset) -> NDArray[np.intp] | None:
     n_rows = dataset.n_samples
     tables = [table for table in (dataset.features, dataset.covariates, dataset.strata) if table]
     y = dataset.outcome.values.astype(np.float64)[:, None]
-    some = dataset.features.values(spread(dataset.features.n_columns, _COLUMNS_GLANCED_AT))
+    some = dataset.features.values(evenly_spaced(dataset.features.n_columns, _COLUMNS_GLANCED_AT))
     if _all_differ(fingerprints(np.hstack([y, some]), axis=1)):
         return None
     parts = _part_hashes(y, tables)
@@ -45,7 +45,7 @@ def find_copies(dataset: Dataset) -> NDArray[np.intp] | None:
     )
     if len(firsts) == n_rows:
         return None
-    examined = [y, *(t.values(spread(t.n_columns, _COLUMNS_EXAMINED)) for t in tables)]
+    examined = [y, *(t.values(evenly_spaced(t.n_columns, _COLUMNS_EXAMINED)) for t in tables)]
     distinct_rows = np.hstack([values[firsts] for values in examined])
     is_copied, log_chances = _examine_values(distinct_rows, sizes)
     is_unlikely = (sizes > 1) & (log_chances + np.log(len(firsts)) < np.log(_RARE))
@@ -66,7 +66,7 @@ def _part_hashes(y: NDArray[Any], tables: list[Table]) -> list[NDArray[np.uint64
     parts, start = [fingerprints(y, axis=1)], 1
     for matrix in (matrix for table in tables for matrix in (table.numbers, table.genotypes)):
         n_columns = matrix.shape[1]
-        for left, right in pairwise([*spread(n_columns, _MOST_PARTS).tolist(), n_columns]):
+        for left, right in pairwise([*evenly_spaced(n_columns, _MAX_PARTS).tolist(), n_columns]):
             run, part = matrix[:, left:right], np.zeros(len(y), np.uint64)
             for block in column_blocks(*run.shape):
                 part += fingerprints(run[:, block], 1, start + left + block.start)
@@ -89,14 +89,14 @@ def _examine_values(
         levels, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
         log_chances += np.log(counts / n_distinct)[codes]
         is_own = (counts[codes] == 1) & ~np.isnan(values)
-        if len(levels) < _FEWEST_DISTINCT or is_own.mean() < 0.5:
+        if len(levels) < _MIN_DISTINCT or is_own.mean() < 0.5:
             continue
         gaps = np.diff(levels[~np.isnan(levels)])
         fineness = np.median(gaps) / gaps.min()
         n_ties_by_rounding = n_distinct / fineness
         if fineness >= _FINE and (sizes[is_own] - 1).sum() > 2 * n_ties_by_rounding:
             # A value that many rows share is a cap or a zero; a few can share a copied control.
-            is_rare = counts[codes] <= max(1, n_distinct // _FEWEST_DISTINCT)
+            is_rare = counts[codes] <= max(1, n_distinct // _MIN_DISTINCT)
             is_copied |= is_rare & ~np.isnan(values) & (sizes > 1)
     return is_copied, log_chances
 
@@ -126,7 +126,7 @@ def _whole_table_copies(
     Where all occur equally often, that is a replicated design.
     """
     times = np.gcd.reduce(sizes)
-    if times == 1 or len(sizes) < _FEWEST_DISTINCT or sizes.min() == sizes.max():
+    if times == 1 or len(sizes) < _MIN_DISTINCT or sizes.min() == sizes.max():
         return None
     codes = np.empty(len(groups), np.intp)
     codes[np.argsort(groups, kind="stable")] = np.arange(len(groups)) // times

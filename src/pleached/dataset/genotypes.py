@@ -9,9 +9,9 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset.blockwise import Rows, columns_where, row_blocks, take_slots
 from pleached.dataset.labels import level_counts, translate
 from pleached.dataset.numerals import plain_numbers
-from pleached.dataset.sweeps import Rows, columns_where, row_blocks, take_slots
 from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, Vector
 from pleached.runtime.errors import InputError
 
@@ -23,7 +23,7 @@ _NO_CALL = frozenset(
 )
 _CALL = re.compile(r"([ACGT]+|[A-Za-z01])[/|:_ ]([ACGT]+|[A-Za-z01])|([A-Za-z])([A-Za-z])")
 _ALLELE_SYSTEMS = ({"A", "B"}, {"D", "I"}, {"0", "1"})
-_MOST_SPELLINGS = 16
+_MAX_SPELLINGS = 16
 # From this many columns with both homozygotes on, a table is a panel of variants.
 _PANEL = 5
 
@@ -93,7 +93,7 @@ def from_letters(vector: Vector, *, force: bool = False) -> Vector | None:
     Labels that would all be one genotype, as AB and BA would, are categories unless `force` is set.
     """
     column, codes = vector
-    calls = _calls(column.levels, force) if len(column.levels) <= _MOST_SPELLINGS else None
+    calls = _calls(column.levels, force) if len(column.levels) <= _MAX_SPELLINGS else None
     if calls is None:
         return None
     copies: dict[str, int] = {}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset.blockwise import Rows, columns_where, evenly_spaced
 from pleached.dataset.labels import level_counts, words_of
-from pleached.dataset.sweeps import Rows, columns_where, spread
 from pleached.dataset.table import Kind, Table, Vector
 
 _SUBJECTS = frozenset(
@@ -23,11 +23,11 @@ _SUBJECT_NAMES = frozenset(word + suffix for word in _SUBJECTS for suffix in _SU
 _WHOLE_NAMES = _SUBJECT_NAMES | {word + suffix for word in _ROW_NAMES for suffix in _SUFFIXES}
 
 _NEARLY_ALL = 0.9
-_FEWEST_SUBJECTS = 5
-_FEWEST_UNITS = 20
+_MIN_SUBJECTS = 5
+_MIN_UNITS = 20
 _FEW_REPEATS = 4
 _FEW_REPEATS_OF_AN_ID = 20
-_FEWEST_ROW_NUMBERS = 10
+_MIN_ROW_NUMBERS = 10
 _ROWS_PROBED = 32
 _LARGEST_UNIT = 0.2
 _NARROW, _EDGE = 64, 8
@@ -61,13 +61,13 @@ def what_it_names(vector: Vector) -> Naming:
     n_labels, n_rows = len(counts), counts.sum()
     is_named = sounds_like_identifier(name)
     if n_labels == n_rows:
-        return Naming.ROWS if is_named or n_rows >= _FEWEST_SUBJECTS else Naming.CATEGORIES
-    if names_subjects(name) and n_labels >= _FEWEST_SUBJECTS:
+        return Naming.ROWS if is_named or n_rows >= _MIN_SUBJECTS else Naming.CATEGORIES
+    if names_subjects(name) and n_labels >= _MIN_SUBJECTS:
         return Naming.UNITS
     if not is_named and n_labels >= _NEARLY_ALL * n_rows:
         return Naming.ROWS
     most_repeats = _FEW_REPEATS_OF_AN_ID if is_named else _FEW_REPEATS
-    if n_labels >= _FEWEST_UNITS and n_rows <= most_repeats * n_labels:
+    if n_labels >= _MIN_UNITS and n_rows <= most_repeats * n_labels:
         # One label on most rows ("none", "other") marks a category with a long tail.
         is_even = counts.max() <= _LARGEST_UNIT * n_rows
         return Naming.UNITS if is_named or is_even else Naming.CATEGORIES
@@ -86,7 +86,7 @@ def descriptive_columns(table: Table) -> list[int]:
 def numeric_identifiers(table: Table) -> list[int]:
     """Columns of whole numbers that are called identifiers, or that number the rows."""
     places = np.flatnonzero(~table.is_genotype)
-    probe = table.numbers[spread(table.n_rows, _ROWS_PROBED)]
+    probe = table.numbers[evenly_spaced(table.n_rows, _ROWS_PROBED)]
     slots = columns_where(probe, _holds_whole_numbers)
     slots = slots[[table.columns[place].kind is Kind.NUMERIC for place in places[slots].tolist()]]
     named = [slot for slot in slots.tolist() if sounds_like_identifier(table.names[places[slot]])]
@@ -97,7 +97,7 @@ def numeric_identifiers(table: Table) -> list[int]:
         if "".join(words_of(table.names[places[slot]])) not in _ALSO_MEASUREMENTS
         or len(np.unique(table.numbers[:, slot])) == table.n_rows
     ]
-    if table.n_rows >= _FEWEST_ROW_NUMBERS:
+    if table.n_rows >= _MIN_ROW_NUMBERS:
         is_dense = np.ptp(probe[:, slots].astype(np.float64), axis=0) < table.n_rows
         slots = slots[is_dense | np.isin(places[slots], descriptive_columns(table))]
         found += _row_numbers(table.numbers, np.setdiff1d(slots, found))
@@ -115,7 +115,7 @@ def _row_numbers(numbers: NDArray[Any], slots: NDArray[np.intp]) -> list[int]:
         if steps.min() * steps.max() > 0 and np.median(gaps) <= _LARGEST_STEP:
             in_order.append(slot)
         # Of so many measurements, this close together, some would be equal.
-        elif np.count_nonzero(gaps == 1) >= max(_FEWEST_ROW_NUMBERS - 1, len(gaps) / 2):
+        elif np.count_nonzero(gaps == 1) >= max(_MIN_ROW_NUMBERS - 1, len(gaps) / 2):
             shuffled[slot] = np.argsort(values).tobytes()
     # Several that put the rows in different orders are ranks, or a Latin hypercube.
     return in_order + (list(shuffled) if len(set(shuffled.values())) == 1 else [])

@@ -14,7 +14,7 @@ from pleached.dataset.dataset import SetAside
 from pleached.dataset.declarations import Type, Types
 from pleached.dataset.identifiers import Naming
 from pleached.dataset.labels import as_nominal, folded, merge_spellings, trimmed_labels
-from pleached.dataset.missing_codes import find_codes, note_on_codes, without_codes
+from pleached.dataset.missing import find_codes, note_on_codes, without_codes
 from pleached.dataset.numerals import as_numbers, declared_numbers
 from pleached.dataset.table import Column, Kind, Table, Vector
 from pleached.runtime.errors import InputError
@@ -25,7 +25,7 @@ _DATE = "a date"
 _SPLITS = frozenset(
     {"train", "training", "test", "testing", "val", "valid", "validation", "holdout"}
 )
-_MOST_NOTES = 8
+_MAX_NOTES = 8
 
 
 @dataclass
@@ -52,9 +52,9 @@ class Interpreter:
 
     @property
     def notes(self) -> list[str]:
-        left_out = len(self._notes) - _MOST_NOTES
+        left_out = len(self._notes) - _MAX_NOTES
         rest = [f"{left_out:,} more notes of these kinds are not shown."] if left_out > 0 else []
-        return self._notes[:_MOST_NOTES] + rest
+        return self._notes[:_MAX_NOTES] + rest
 
     def afresh(self, keep: Collection[Hashable] = ()) -> "Interpreter":
         """One that knows the same declarations, and keeps records of its own."""

@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import count
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.table import Column, Kind, Vector
+from pleached.runtime.errors import InputError, unknown_name
 
 MISSING = frozenset(
     {"", ".", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "(blank)"}
@@ -18,7 +20,7 @@ MISSING = frozenset(
 )
 
 _ENOUGH_TO_TELL = 50
-_MOST_SORTED = 50_000
+_MAX_SORTED = 50_000
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 
@@ -81,7 +83,7 @@ def labelled(name: Hashable, codes: NDArray[Any], labels: Sequence[str]) -> Vect
     The levels are sorted, unless they are so many that they can only be names, dates or numbers.
     """
     places, levels = numbered(labels)
-    if len(levels) <= _MOST_SORTED:
+    if len(levels) <= _MAX_SORTED:
         order = sorted(range(len(levels)), key=levels.__getitem__)
         places, levels = np.argsort(order)[places], [levels[place] for place in order]
     return Column(name, Kind.NOMINAL, tuple(levels)), translate(codes, places)
@@ -182,3 +184,34 @@ def distinct_names(names: Sequence[Hashable]) -> list[Hashable]:
             copies[name] += 1
         distinct.append(name if copies[name] == 1 else f"{name}__{copies[name]}")
     return distinct
+
+
+class Names:
+    def __init__(self, *known: Collection[Hashable]) -> None:
+        self._known = known
+
+    def get(self, name: Hashable) -> Hashable | None:
+        """The name itself, or else the only one that differs by case or spaces alone."""
+        if any(name in names for names in self._known):
+            return name
+        alike = self._by_folded.get(folded(str(name)), [])
+        return alike[0] if len(alike) == 1 else None
+
+    def find(self, name: Hashable) -> Hashable:
+        """`get`, for a name that must be there."""
+        if (found := self.get(name)) is not None:
+            return found
+        parts = str(name).replace(",", " ").split()
+        if len(parts) > 1 and all(folded(part) in self._by_folded for part in parts):
+            raise InputError(
+                f"'{name}' names several columns; repeat the option for each, or give a list in "
+                "Python."
+            )
+        raise unknown_name("column", name, chain(*self._known))
+
+    @cached_property
+    def _by_folded(self) -> dict[str, list[Hashable]]:
+        alike = defaultdict(list)
+        for name in dict.fromkeys(chain(*self._known)):
+            alike[folded(str(name))].append(name)
+        return alike

@@ -3,14 +3,14 @@
 from pleached.runtime.errors import InputError
 from pleached.runtime.memory import require_memory
 
-MOST_SAMPLES = 100_000_000
-MOST_COLUMNS = 20_000_000
-MOST_CLASSES = 1_000
+MAX_SAMPLES = 100_000_000
+MAX_COLUMNS = 20_000_000
+MAX_CLASSES = 1_000
 TOO_LARGE = "give fewer rows or columns, or use a machine with more memory"
 
 
 def require_limits(n_rows: int, n_columns: int, name: str) -> None:
-    for count, most, noun in ((n_rows, MOST_SAMPLES, "rows"), (n_columns, MOST_COLUMNS, "columns")):
+    for count, most, noun in ((n_rows, MAX_SAMPLES, "rows"), (n_columns, MAX_COLUMNS, "columns")):
         if count > most:
             raise InputError(
                 f"{name} has {count:,} {noun} and the limit is {most:,}; give a part of it."

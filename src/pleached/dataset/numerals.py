@@ -48,14 +48,14 @@ _NEARLY_ALL = 0.9
 def read_number(label: str, decimal: str) -> float:
     """The number that a label spells with this decimal mark, or NaN. A bound gives its limit."""
     if _THOUSANDS_MARK[decimal] in label or "_" in label:
-        return _read_dressed(label, decimal)
+        return _parse_formatted_number(label, decimal)
     try:
         return float(label.replace(",", "."))
     except ValueError:
-        return _read_dressed(label, decimal)
+        return _parse_formatted_number(label, decimal)
 
 
-def _read_dressed(label: str, decimal: str) -> float:
+def _parse_formatted_number(label: str, decimal: str) -> float:
     text = folded(label).removeprefix("'")
     parts = _DRESSED.fullmatch(text)
     if parts is None:

@@ -13,13 +13,13 @@ from pleached.dataset.dates import holds_dates
 from pleached.dataset.declarations import Type
 from pleached.dataset.interpret import Interpreter, declared_labels, require_finite
 from pleached.dataset.labels import match_labels, merge_spellings, spelled, trimmed_labels
-from pleached.dataset.limits import MOST_CLASSES
-from pleached.dataset.missing_codes import find_codes, note_on_codes, without_codes
+from pleached.dataset.limits import MAX_CLASSES
+from pleached.dataset.missing import find_codes, note_on_codes, without_codes
 from pleached.dataset.numerals import as_numbers, declared_numbers, is_bound, plain_numbers
 from pleached.dataset.table import Column, Table, Vector
 from pleached.runtime.errors import InputError, listed, unknown_name
 
-_MOST_CODES = 10
+_MAX_CODES = 10
 # Counts thin out towards their largest value; the codes of classes do not.
 _RAREST_CODE = 0.02
 # Up to this many classes are allowed however few rows each has.
@@ -91,7 +91,7 @@ def with_options(dataset: Dataset, task: str | None, positive: Any = None) -> Da
     new, more = _with_positive(new, positive)
     if new is old:
         return dataset
-    notes = [note for note in dataset.notes if note not in _how_read(old)]
+    notes = [note for note in dataset.notes if not isinstance(note, _HowRead)]
     return replace(dataset, outcome=new, notes=(*notes, *more, *_how_read(new)))
 
 
@@ -164,7 +164,7 @@ def _from_text(
         )
     numbers = None if options.originals else as_numbers(vector, known.decimal)
     # A few values among which is "<5" or "3+" are classes, though they spell numbers.
-    is_banded = len(vector[0].levels) <= _MOST_CODES and task is not Task.REGRESSION
+    is_banded = len(vector[0].levels) <= _MAX_CODES and task is not Task.REGRESSION
     if numbers is None or (is_banded and any(map(is_bound, vector[0].levels))):
         numbers = merge_spellings(vector)
     return numbers[0], notes + numbers[1]
@@ -199,7 +199,7 @@ def _from_numbers(name: str, values: NDArray[Any], task: Task | None) -> Outcome
     is_whole = bool((distinct == distinct.round()).all())
     is_coded = (
         is_whole
-        and len(distinct) <= _MOST_CODES
+        and len(distinct) <= _MAX_CODES
         and distinct[0] in (-1, 0, 1)
         and counts.min() >= max(2, _RAREST_CODE * len(values))
         and distinct[-1] - distinct[0] == len(distinct) - 1
@@ -220,12 +220,12 @@ def _reference_first(outcome: Outcome) -> Outcome:
 
 def _has_many_values(values: NDArray[Any]) -> bool:
     """Whether the first few rows already settle it, which spares sorting them all."""
-    return len(np.unique(values[: 10 * _MOST_CODES])) > _MOST_CODES
+    return len(np.unique(values[: 10 * _MAX_CODES])) > _MAX_CODES
 
 
 def _checked(outcome: Outcome) -> Outcome:
     n_classes, n_rows = len(outcome.classes), len(outcome.values)
-    if n_classes > MOST_CLASSES or n_classes > max(_FEW_CLASSES, n_rows / 2):
+    if n_classes > MAX_CLASSES or n_classes > max(_FEW_CLASSES, n_rows / 2):
         raise InputError(
             f"The outcome '{outcome.name}' has {n_classes:,} different values in {n_rows:,} rows, "
             "too many to be classes; choose a column with a few classes, or analyse it as a number."
@@ -242,6 +242,10 @@ def _as_number(outcome: Outcome) -> Outcome:
     return Outcome(outcome.name, np.array(outcome.classes, dtype=np.float64)[outcome.values])
 
 
+class _HowRead(str):
+    """The note that says which way an outcome was read. It goes if that changes."""
+
+
 def _how_read(outcome: Outcome) -> list[str]:
     """A note for an outcome that could be read either way."""
     if outcome.classes:
@@ -252,9 +256,11 @@ def _how_read(outcome: Outcome) -> list[str]:
         if _has_many_values(outcome.values):
             return []
         distinct, way, other = tuple(np.unique(outcome.values)), "a number", Task.CLASSIFICATION
-    if len(distinct) > _MOST_CODES:
+    if len(distinct) > _MAX_CODES:
         return []
     return [
-        f"The outcome '{outcome.name}' has {len(distinct)} values from {min(distinct):g} to "
-        f"{max(distinct):g} and was read as {way}; --task {other} reads it the other way."
+        _HowRead(
+            f"The outcome '{outcome.name}' has {len(distinct)} values from {min(distinct):g} to "
+            f"{max(distinct):g} and was read as {way}; --task {other} reads it the other way."
+        )
     ]

@@ -10,8 +10,8 @@ from pleached.dataset.arrays import is_pandas, raw_outcome, raw_table, raw_vecto
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.declarations import as_missing, as_types
 from pleached.dataset.interpret import Interpreter
+from pleached.dataset.labels import Names
 from pleached.dataset.missing import without_values
-from pleached.dataset.names import Names
 from pleached.dataset.outcome import OutcomeOptions, with_options
 from pleached.dataset.roles import Roles, assemble
 from pleached.dataset.schema import Schema

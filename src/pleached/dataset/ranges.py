@@ -20,11 +20,11 @@ _ENOUGH = 10
 _FAR = 5
 # Two ratios within this factor are alike.
 _ALIKE = 1.5
-_LEAST_CONVERSION = 2
+_MIN_CONVERSION = 2
 # Among many features a few always lie far out, as some genes do in another laboratory.
 _MANY_COLUMNS, _SHARE_OF_MANY = 100, 0.1
-_FEWEST_TO_POOL = 5
-_MOST_NAMED = 3
+_MIN_TO_POOL = 5
+_MAX_NAMED = 3
 
 
 class Ranges(NamedTuple):
@@ -58,7 +58,7 @@ def check_scale(old: Ranges, new: Ranges, names: Sequence[Hashable], where: str)
     n_judged = np.count_nonzero(is_judged)
     if is_rescaled.sum() < _SHARE_OF_MANY * n_judged and n_judged >= _MANY_COLUMNS:
         is_rescaled[:] = False
-    if n_judged >= _FEWEST_TO_POOL and np.median(gaps[is_judged]) >= 1:
+    if n_judged >= _MIN_TO_POOL and np.median(gaps[is_judged]) >= 1:
         is_rescaled |= is_judged & (gaps >= 1)
     if is_rescaled.any():
         worst = sorted(np.flatnonzero(is_rescaled).tolist(), key=lambda index: -gaps[index])
@@ -71,7 +71,7 @@ def check_scale(old: Ranges, new: Ranges, names: Sequence[Hashable], where: str)
         )
     if outside := [names[index] for index in np.flatnonzero(is_judged & (gaps > 0)).tolist()]:
         return [
-            f"Most new values of {listed(outside, _MOST_NAMED)} lie outside training's range; "
+            f"Most new values of {listed(outside, _MAX_NAMED)} lie outside training's range; "
             "check their units."
         ]
     return []
@@ -84,7 +84,7 @@ def both_ranges(name: Hashable, new: tuple[float, float], old: tuple[float, floa
 
 def other_scale(where: str, columns: list[str]) -> InputError:
     return InputError(
-        f"{where} is on another scale than the training data: {first_few(columns, _MOST_NAMED)}; "
+        f"{where} is on another scale than the training data: {first_few(columns, _MAX_NAMED)}; "
         "convert the values to training's units, or leave those columns out with --drop."
     )
 
@@ -108,7 +108,7 @@ def _is_rescaled(old: Ranges, new: Ranges, gaps: Floats) -> NDArray[np.bool_]:
         has_spread
         & is_positive
         & ((new.low > high) | (new.high < low))
-        & (np.abs(np.log(ratio)) >= np.log(_LEAST_CONVERSION))
+        & (np.abs(np.log(ratio)) >= np.log(_MIN_CONVERSION))
         & (np.abs(np.log(widening / ratio)) <= np.log(_ALIKE))
     )
     is_many_times &= new.median != 0

@@ -11,16 +11,20 @@ from typing import Self
 import numpy as np
 
 from pleached.dataset import dates, sequences
+from pleached.dataset.blockwise import column_blocks
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.genotypes import is_call
 from pleached.dataset.interpret import require_finite
-from pleached.dataset.labels import MISSING, as_nominal, folded, match_labels, translate
-from pleached.dataset.missing import BLANK, without_blanks, without_levels, without_values
-from pleached.dataset.missing_codes import is_telling
-from pleached.dataset.names import Names
+from pleached.dataset.labels import MISSING, Names, as_nominal, folded, match_labels, translate
+from pleached.dataset.missing import (
+    BLANK,
+    is_telling,
+    without_blanks,
+    without_levels,
+    without_values,
+)
 from pleached.dataset.numerals import NO_NUMBER, decimal_mark, read_number, split_unit
 from pleached.dataset.ranges import Ranges, both_ranges, check_scale, other_scale
-from pleached.dataset.sweeps import column_blocks
 from pleached.dataset.table import Column, Kind, Table, Vector
 from pleached.dataset.variants import allele_counts, find_variants
 from pleached.runtime.arrays import Floats
@@ -32,7 +36,7 @@ _CODED = "In {}, a code such as -999 lay apart from training's values and counte
 _ROUNDED = "In {}, training saw only 0, 1 and 2, so other values counted as the nearest of those."
 _WITH_UNIT = "The unit after the values of {} was taken to be training's."
 # A few words may be slips; more, with no number among them, are another kind of column.
-_MOST_SLIPS = 3
+_MAX_SLIPS = 3
 _SMALLEST_POSITIVE_CODE = 100
 _LARGEST_COUNT_OF_COPIES = 10
 
@@ -203,7 +207,7 @@ class _Reader:
         ]
         pairs = zip(labels, values, strict=True)
         is_stray = [np.isnan(value) and folded(label) not in NO_NUMBER for label, value in pairs]
-        if all(is_stray) and np.count_nonzero(~np.isnan(vector[1])) > _MOST_SLIPS:
+        if all(is_stray) and np.count_nonzero(~np.isnan(vector[1])) > _MAX_SLIPS:
             raise InputError(
                 f"The column '{found.name}' held numbers in training but now holds "
                 f"{listed(found.levels, 3)}; write it as it was then."

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset.blockwise import Rows, blocks_of, columns_where, fingerprints, growing_samples
 from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.labels import translate
-from pleached.dataset.restatement import find_restatements, find_telling_gaps, named_like
-from pleached.dataset.sweeps import Rows, blocks_of, columns_where, fingerprints, growing_samples
+from pleached.dataset.leakage import find_restatements, find_telling_gaps, named_like
 from pleached.dataset.table import Table
 from pleached.runtime.errors import InputError, listed
 
 # With fewer rows, two columns of labels could divide them alike by chance.
-_FEWEST_TO_RELABEL = 20
+_MIN_TO_RELABEL = 20
 _GAPS = "its gaps restate the outcome"
 
 
@@ -112,7 +112,7 @@ def _twins(table: Table) -> Iterator[tuple[int, int]]:
         for slot, twin in _equal_columns(matrix, slots):
             yield places[slot], places[twin]
     nominal = np.flatnonzero(table.is_nominal).tolist()
-    may_relabel = table.n_rows >= _FEWEST_TO_RELABEL
+    may_relabel = table.n_rows >= _MIN_TO_RELABEL
     # A yes or no may stand once in words and once as 0 and 1.
     has_pairs = may_relabel and any(len(table.columns[index].levels) == 2 for index in nominal)
     firsts: dict[tuple[int, ...], int] = {}

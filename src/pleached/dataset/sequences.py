@@ -11,8 +11,8 @@ from pleached.dataset.table import Column, Kind, Vector
 _ALPHABETS = re.compile(r"[ACGTUNRYSWKMBDHV.-]+|[acgtunACGTUN.-]+|[AC-IK-NP-TV-Y*X.-]+|[01]+")
 # Words such as EAST and WEST are spelled in amino acids too, but they are short and few.
 _SHORTEST = 3
-_FEWEST_LETTERS = 40
-_FEWEST_SHORT_SEQUENCES = 16
+_MIN_LETTERS = 40
+_MIN_SHORT_SEQUENCES = 16
 _LONG = 10
 
 
@@ -25,9 +25,9 @@ def holds_sequences(column: Column) -> bool:
     """Whether the labels are nucleotides, amino acids or bits; their lengths may differ."""
     labels = column.levels
     length = len(bare(labels[len(labels) // 2]))
-    if length < _SHORTEST or length * len(labels) < _FEWEST_LETTERS:
+    if length < _SHORTEST or length * len(labels) < _MIN_LETTERS:
         return False
-    if length < _LONG and len(labels) < _FEWEST_SHORT_SEQUENCES:
+    if length < _LONG and len(labels) < _MIN_SHORT_SEQUENCES:
         return False
     return all(_ALPHABETS.fullmatch(bare(label)) for label in labels)
 

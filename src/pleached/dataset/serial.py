@@ -8,32 +8,32 @@ from math import log, sqrt
 
 import numpy as np
 
+from pleached.constants import AUTOCORRELATION_SCORE, NEGLIGIBLE_AUTOCORRELATION
+from pleached.dataset.blockwise import evenly_spaced, standardised
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.identifiers import descriptive_columns
-from pleached.dataset.sweeps import spread, standardised
 from pleached.runtime.arrays import Codes, Floats
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_FEATURES = 60, 1 << 15, 48
-_STANDARD_ERRORS = 4
-# The product of the two autocorrelations at which rows count as independent: at a lag of 1 it would
-# add a sixth to the variance of a score.
-_NEGLIGIBLE = 0.08
+_MIN_ROWS, _MAX_ROWS, _MAX_FEATURES = 60, 1 << 15, 48
 _FADED = 4
-_TREND_PIECES, _MOST_RUNS = 12, 200
+_TREND_PIECES, _MAX_RUNS = 12, 200
 _ROWS_PER_COLUMN = 10
 
 
 def dependence_length(dataset: Dataset) -> int:
     """How many rows apart two must be to count as independent; 1 if all are, or have units."""
-    if dataset.units is not None or dataset.n_samples < _FEWEST_ROWS:
+    if dataset.units is not None or dataset.n_samples < _MIN_ROWS:
         return 1
-    y = dataset.outcome.values[:_MOST_ROWS].astype(np.float64)
+    y = dataset.outcome.values[:_MAX_ROWS].astype(np.float64)
     if not _is_autocorrelated(standardised(y[:, None])).any():
         return 1
     table = dataset.features
-    some = np.union1d(descriptive_columns(table), spread(table.n_columns, _MOST_FEATURES))
-    parts = table.take_columns(some[spread(len(some), 2 * _MOST_FEATURES)]), dataset.covariates
-    X = np.hstack([part.values()[:_MOST_ROWS] for part in parts])
+    some = np.union1d(descriptive_columns(table), evenly_spaced(table.n_columns, _MAX_FEATURES))
+    parts = (
+        table.take_columns(some[evenly_spaced(len(some), 2 * _MAX_FEATURES)]),
+        dataset.covariates,
+    )
+    X = np.hstack([part.values()[:_MAX_ROWS] for part in parts])
     columns = np.c_[y, X]
     is_key = _sort_keys(columns)
     trend = _trend(columns[:, is_key])
@@ -48,10 +48,10 @@ def dependence_length(dataset: Dataset) -> int:
     if not _is_autocorrelated(y).any():
         return 1
     product = _autocorrelations(lines).mean(axis=1) * _autocorrelations(y)[:, 0]
-    if product[1] < _NEGLIGIBLE / 2:
+    if product[1] < NEGLIGIBLE_AUTOCORRELATION / 2:
         return 1
     # A weak dependence that reaches far, as within a plate, adds up to as much as a strong one.
-    return int(np.argmax(np.r_[product, 0] < min(_NEGLIGIBLE, product[1] / _FADED)))
+    return int(np.argmax(np.r_[product, 0] < min(NEGLIGIBLE_AUTOCORRELATION, product[1] / _FADED)))
 
 
 def in_blocks(n_rows: int, length: float) -> Codes:
@@ -61,8 +61,8 @@ def in_blocks(n_rows: int, length: float) -> Codes:
 
 def _is_autocorrelated(lines: Floats) -> np.ndarray:
     """Of standardised columns."""
-    bar = (_STANDARD_ERRORS + log(max(lines.shape[1], 1)) / 4) / sqrt(len(lines))
-    return (lines[1:] * lines[:-1]).mean(axis=0) > max(bar, _NEGLIGIBLE)
+    bar = (AUTOCORRELATION_SCORE + log(max(lines.shape[1], 1)) / 4) / sqrt(len(lines))
+    return (lines[1:] * lines[:-1]).mean(axis=0) > max(bar, NEGLIGIBLE_AUTOCORRELATION)
 
 
 def _autocorrelations(lines: Floats) -> Floats:
@@ -78,7 +78,7 @@ def _sort_keys(values: Floats) -> np.ndarray:
     is_key, is_tied = np.zeros(values.shape[1], bool), np.ones(len(steps), bool)
     # Labels may be in any order, each in one run.
     n_values = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) > 0, axis=0)
-    is_in_runs = (np.count_nonzero(steps, axis=0) == n_values) & (n_values < _MOST_RUNS)
+    is_in_runs = (np.count_nonzero(steps, axis=0) == n_values) & (n_values < _MAX_RUNS)
     is_in_runs &= n_values < len(values) / _ROWS_PER_COLUMN
     while is_tied.any():
         within = steps[is_tied]
@@ -98,7 +98,7 @@ def _trend(keys: Floats) -> Floats:
         knots = (1 - np.cos(np.linspace(0, np.pi, _TREND_PIECES + 1)[:-1])) / 2
         lines.append(np.maximum(np.linspace(0, 1, n_rows)[:, None] - knots, 0))
     for key in np.nan_to_num(keys.T):
-        if len(distinct := np.unique(key)) <= min(_MOST_RUNS, n_rows / _ROWS_PER_COLUMN):
+        if len(distinct := np.unique(key)) <= min(_MAX_RUNS, n_rows / _ROWS_PER_COLUMN):
             lines.append(key[:, None] == distinct[1:])
     return np.hstack(lines)
 

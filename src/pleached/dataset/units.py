@@ -12,20 +12,20 @@ from math import log, sqrt
 
 import numpy as np
 
+from pleached.dataset.blockwise import evenly_spaced, standardised
 from pleached.dataset.dataset import Outcome
-from pleached.dataset.sweeps import spread, standardised
 from pleached.dataset.table import Table, Vector
 from pleached.runtime.arrays import Codes, Floats
 
 # With fewer values than these a column may hold subtypes; or stages or doses; or any category.
-_FEWEST_NUMBERED_LABELS, _FEWEST_NUMBERS, _FEWEST_OF_ANY_KIND = 6, 10, 20
-_FEWEST_PER_CLASS = 3
+_MIN_NUMBERED_LABELS, _MIN_NUMBERS, _MIN_OF_ANY_KIND = 6, 10, 20
+_MIN_PER_CLASS = 3
 _LARGEST_UNIT = 0.4
 _CHANCE = 1e-4
 _STANDARD_ERRORS = 5
 # The median intraclass correlation of the features: where the outcome is one in each unit, and not.
 _SOMEWHAT_ALIKE, _VERY_ALIKE = 0.2, 0.5
-_FEWEST_FEATURES, _MOST_FEATURES = 3, 100
+_MIN_FEATURES, _MAX_FEATURES = 3, 100
 _N_RUNS, _ROWS_PER_RUN = 64, 64
 _LARGER_THAN_AGES_AND_YEARS = 3_000
 
@@ -62,7 +62,7 @@ def _some_rows(n_rows: int) -> Codes:
     """Runs from all over the table: they hold pairs of one unit's rows, however it is sorted."""
     if n_rows <= _N_RUNS * _ROWS_PER_RUN:
         return np.arange(n_rows)
-    return (spread(n_rows, _N_RUNS)[:, None] + np.arange(_ROWS_PER_RUN)).ravel()
+    return (evenly_spaced(n_rows, _N_RUNS)[:, None] + np.arange(_ROWS_PER_RUN)).ravel()
 
 
 class _Levels:
@@ -78,20 +78,17 @@ class _Levels:
 
     def grouping(self, n_tried: int) -> Grouping | None:
         n_levels, n_rows = len(self._values), len(self._rows)
-        if (
-            n_levels < _FEWEST_NUMBERED_LABELS
-            or not 1 < self._counts.max() < _LARGEST_UNIT * n_rows
-        ):
+        if n_levels < _MIN_NUMBERED_LABELS or not 1 < self._counts.max() < _LARGEST_UNIT * n_rows:
             return None
         # A class with hardly any units is one treatment, say, and its rows are the replicates.
-        if self._outcome.classes and self._fewest_per_class < _FEWEST_PER_CLASS:
+        if self._outcome.classes and self._fewest_per_class < _MIN_PER_CLASS:
             return None
         if self._gives_outcome(n_tried):
             if self._is_text:
                 is_numbered = all(any(map(str.isdigit, x)) for x in self._vector[0].levels)
-                is_unit = is_numbered or n_levels >= _FEWEST_OF_ANY_KIND
+                is_unit = is_numbered or n_levels >= _MIN_OF_ANY_KIND
             else:
-                is_unit = n_levels >= _FEWEST_NUMBERS and (
+                is_unit = n_levels >= _MIN_NUMBERS and (
                     self._is_rough(self._outcome_line)
                     or (self._is_numbering and self._is_in_runs)
                     or self._are_features_alike(_SOMEWHAT_ALIKE)
@@ -99,7 +96,7 @@ class _Levels:
             is_identifier = self._is_text or self._is_numbering
             return Grouping(self._vector, is_identifier, True) if is_unit else None
         is_unit = (
-            n_levels >= _FEWEST_OF_ANY_KIND
+            n_levels >= _MIN_OF_ANY_KIND
             and (self._is_text or self._is_numbering)
             and self._correlations(self._outcome_line)[0] > _STANDARD_ERRORS * self._standard_error
             and self._are_features_alike(_VERY_ALIKE)
@@ -155,7 +152,7 @@ class _Levels:
         """Some of the other features that are numbers."""
         table, own = self._features, self._features.positions.get(self._vector[0].name)
         columns = np.flatnonzero(~table.is_nominal & (np.arange(table.n_columns) != own))
-        some = table.take_columns(columns[spread(len(columns), _MOST_FEATURES)])
+        some = table.take_columns(columns[evenly_spaced(len(columns), _MAX_FEATURES)])
         values = standardised(some.take_rows(self._rows).values())
         return values[:, values.any(axis=0)]
 
@@ -166,7 +163,7 @@ class _Levels:
         return sqrt(2 * n_levels / (n_rows * (n_rows - n_levels)))
 
     def _are_features_alike(self, least: float) -> bool:
-        if self._others.shape[1] < _FEWEST_FEATURES:
+        if self._others.shape[1] < _MIN_FEATURES:
             return False
         least = max(least, 2 * self._standard_error)
         is_alike = np.median(self._correlations(self._others)) >= least

@@ -11,11 +11,10 @@ from pleached.dataset.dataset import Dataset
 from pleached.dataset.serial import dependence_length, in_blocks
 from pleached.interactions.bliss import bliss
 from pleached.interactions.confirm import confirm
-from pleached.interactions.options import Options
-from pleached.interactions.questions import notes_on_candidates, with_exposure_searched
+from pleached.interactions.questions import Options, notes_on_candidates, with_exposure_searched
 from pleached.interactions.results import Block, Interactions
 from pleached.interactions.scales import default_scale
-from pleached.interactions.search.nomination import Sources
+from pleached.interactions.search.candidates import Sources
 from pleached.runtime.progress import Progress, silent
 
 _LONGER, _ENOUGH_BLOCKS = 3, 30
@@ -61,7 +60,7 @@ def find(
     # The work is shared out in pieces, so the answer does not depend on the number of threads.
     with _thread_pools().limit(limits=1, user_api="blas"):
         if options.method == "paths":
-            from pleached.interactions.ranking import rank
+            from pleached.interactions.paths import rank
 
             return rank(dataset, options, empty, n_jobs, progress)
         return confirm(dataset, options, empty, n_jobs, progress, sources)

@@ -8,32 +8,37 @@ from math import log
 import numpy as np
 from scipy.special import chdtri
 
+from pleached.constants import MIN_CLASS_SIZE
 from pleached.dataset.dataset import Dataset
+from pleached.glm.likelihoods import Likelihood, Ordinal
 from pleached.interactions.columns.features import Features, Group
 from pleached.interactions.findings.description import Describer
 from pleached.interactions.findings.effects import detectable_share
 from pleached.interactions.findings.estimates import Estimator
 from pleached.interactions.findings.tables import main_effects, subgroups
-from pleached.interactions.options import Options
 from pleached.interactions.ordering import as_ordered, is_one_score_enough
-from pleached.interactions.questions import FeatureNumbers, asked_groups, hypotheses, number_sets
-from pleached.interactions.regression.families import Family, Ordinal
+from pleached.interactions.questions import (
+    FeatureNumbers,
+    Options,
+    asked_groups,
+    hypotheses,
+    number_sets,
+)
 from pleached.interactions.results import GroupResult, Interactions, Searched
-from pleached.interactions.scales import family_for
-from pleached.interactions.search.confirmation import Confirmation
-from pleached.interactions.search.multiplicity import ListPrice, SearchPrice
-from pleached.interactions.search.nomination import Nominator, Sources, leading_of
-from pleached.interactions.search.problem import Problem
-from pleached.interactions.search.sweeps import search
+from pleached.interactions.scales import likelihood_for
+from pleached.interactions.search.candidates import CandidateGenerator, Sources, leading_of
+from pleached.interactions.search.multiplicity import ListPenalty, SearchPenalty
+from pleached.interactions.search.problem import SearchProblem
+from pleached.interactions.search.state import SearchState
+from pleached.interactions.search.stepwise import search
 from pleached.runtime.errors import first_few
 from pleached.runtime.progress import Progress, silent
 
-_SMALLEST_CLASS = 5
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 # The share of the deviance that is left when classes count as separated.
 _SEPARATED = 0.1
 # The most that a test can make of each unit, in χ², if the group explains everything.
-_MOST_PER_UNIT = 0.7
+_MAX_PER_UNIT = 0.7
 
 
 def confirm(
@@ -45,37 +50,44 @@ def confirm(
     sources: Sources,
 ) -> Interactions:
     """Fill in `empty`, which holds the settings and the notes so far."""
-    family, asked = family_for(dataset.outcome, empty.scale), asked_groups(dataset, options)
-    if reason := why_not(dataset, family, options, asked):
+    likelihood, asked = likelihood_for(dataset.outcome, empty.scale), asked_groups(dataset, options)
+    if reason := why_not(dataset, likelihood, options, asked):
         return replace(empty, not_tested=reason)
-    features = Features(dataset.features, dataset.covariates, family.y[-1], n_jobs)
+    features = Features(dataset.features, dataset.covariates, likelihood.y[-1], n_jobs)
     run = partial(
-        _Search, asked=asked, options=options, n_jobs=n_jobs, progress=progress, sources=sources
+        _FinishedSearch,
+        asked=asked,
+        options=options,
+        n_jobs=n_jobs,
+        progress=progress,
+        sources=sources,
     )
     known = next((form.order for form in options.forms.values() if form.order), ())
-    may_be_ordered = family.is_categorical and (known if options.forms else len(family.y) > 1)
+    may_be_ordered = likelihood.is_categorical and (
+        known if options.forms else len(likelihood.y) > 1
+    )
     if may_be_ordered and (ordered := as_ordered(dataset, features, known)):
         # An earlier cohort's finding is tested in one of the two ways only, so it pays once.
         n_ways = 1 if known else 2
         shared = replace(options, fdr=options.fdr / n_ways)
         in_order = run(*ordered, features, options=shared)
         if known or is_one_score_enough(in_order.state):
-            by_class = run(dataset, family, features, options=shared)
-            order = first_few(ordered[1].order, _MOST_NAMED)
+            by_class = run(dataset, likelihood, features, options=shared)
+            order = first_few(ordered[1].order, _MAX_NAMED)
             note = f"The classes were tested one by one, and along the order {order}."
             empty = replace(empty, notes=(*empty.notes, note))
             return _joined(in_order.described(empty), by_class.described(empty), n_ways)
-    return run(dataset, family, features).described(empty)
+    return run(dataset, likelihood, features).described(empty)
 
 
 def fitted_search(
-    dataset: Dataset, family: Family, options: Options, n_jobs: int | None
-) -> Confirmation:
+    dataset: Dataset, likelihood: Likelihood, options: Options, n_jobs: int | None
+) -> SearchState:
     """The model that an open search ends with, undescribed."""
-    features = Features(dataset.features, dataset.covariates, family.y[-1], n_jobs)
-    return _Search(
+    features = Features(dataset.features, dataset.covariates, likelihood.y[-1], n_jobs)
+    return _FinishedSearch(
         dataset,
-        family,
+        likelihood,
         features,
         asked=None,
         options=options,
@@ -85,13 +97,13 @@ def fitted_search(
     ).state
 
 
-class _Search:
-    """One search under one family, which is run as it is made."""
+class _FinishedSearch:
+    """One search under one likelihood, which is run as it is made."""
 
     def __init__(
         self,
         dataset: Dataset,
-        family: Family,
+        likelihood: Likelihood,
         features: Features,
         *,
         asked: list[Group] | None,
@@ -108,31 +120,35 @@ class _Search:
         self._exposure = None
         if options.exposure is not None:
             self._exposure = FeatureNumbers(dataset).require(options.exposure)
-        expected = hypotheses(dataset, features, options, is_ordered=isinstance(family, Ordinal))
-        problem = Problem(features, family, dataset.units, sets, n_jobs, bool(asked), expected)
-        price = None if asked is None else ListPrice(len(asked))
-        self.state = state = Confirmation(
-            problem, options.fdr, options.max_order, price, self._exposure
+        expected = hypotheses(
+            dataset, features, options, is_ordered=isinstance(likelihood, Ordinal)
         )
-        self._nominator = Nominator(
+        problem = SearchProblem(
+            features, likelihood, dataset.units, sets, n_jobs, bool(asked), expected
+        )
+        log_penalty = None if asked is None else ListPenalty(len(asked))
+        self.state = state = SearchState(
+            problem, options.fdr, options.max_order, log_penalty, self._exposure
+        )
+        self._generator = CandidateGenerator(
             state, options.max_order, sources, options.seed, n_jobs, progress
         )
         if asked is None:
-            self._nominator.announce()
-        nominate = self._nominator.nominate if asked is None else partial(leading_of, state, asked)
-        search(state, nominate, progress, is_open=asked is None)
+            self._generator.announce()
+        propose = self._generator.propose if asked is None else partial(leading_of, state, asked)
+        search(state, propose, progress, is_open=asked is None)
 
     def described(self, empty: Interactions) -> Interactions:
         state, dataset, options = self.state, self._dataset, self._options
-        if not any(state.trials.values()):
+        if not any(state.tests.values()):
             return replace(empty, not_tested="no group's features vary together in enough rows")
         self._progress("Describing the findings")
         estimator = Estimator(state, dataset.outcome, empty.scale)
         describer = Describer(
-            state, dataset, estimator, self._names, self._nominator.path_scores, options.seed
+            state, dataset, estimator, self._names, self._generator.path_scores, options.seed
         )
         groups, pictures = describer.groups()
-        scanned = self._nominator.scanned
+        scanned = self._generator.scanned
         return replace(
             empty,
             groups=tuple(groups),
@@ -170,26 +186,26 @@ def _n_units(dataset: Dataset) -> int:
 
 
 def why_not(
-    dataset: Dataset, family: Family, options: Options, asked: list[Group] | None
+    dataset: Dataset, likelihood: Likelihood, options: Options, asked: list[Group] | None
 ) -> str | None:
     """A search is not run if even a pair that explained everything could not be confirmed."""
     if asked == []:
         return "there are no candidates to test"
     n_features, n_units = dataset.features.n_columns, _n_units(dataset)
-    price = log(len(asked)) if asked else SearchPrice(n_features, (), 2).of_stratum(2, 0)
-    if _MOST_PER_UNIT * n_units < chdtri(1, options.fdr / 4 / np.exp(price)):
+    log_penalty = log(len(asked)) if asked else SearchPenalty(n_features, (), 2).of_stratum(2, 0)
+    if _MAX_PER_UNIT * n_units < chdtri(1, options.fdr / 4 / np.exp(log_penalty)):
         return "too few samples" if dataset.units is None else f"too few units ({n_units})"
-    if np.ptp(family.y) == 0:
+    if np.ptp(likelihood.y) == 0:
         return "the outcome has only one value"
-    if family.is_categorical:
+    if likelihood.is_categorical:
         sizes = np.sort(np.bincount(dataset.outcome.values))
-        if sizes[-2] < _SMALLEST_CLASS:
+        if sizes[-2] < MIN_CLASS_SIZE:
             return f"too few samples outside the largest class ({sizes[:-1].sum()})"
     return None
 
 
 def _searched(
-    state: Confirmation,
+    state: SearchState,
     scanned: dict[int, int],
     max_order: int,
     asked: list[Group] | None,
@@ -199,20 +215,22 @@ def _searched(
     searched = []
     for order in sorted(set(map(len, asked))) if asked else range(2, min(max_order, width) + 1):
         idle = sorted(range(width), key=lambda index: index in state.active)[:order]
-        detectable = detectable_share(state.model, state.price(tuple(idle)), state.fdr, n_units)
+        detectable = detectable_share(
+            state.model, state.log_penalty(tuple(idle)), state.fdr, n_units
+        )
         count = scanned.get(order, 0)
         searched.append(Searched(order, count, count == width, detectable))
     return tuple(searched)
 
 
-def _notes(state: Confirmation) -> list[str]:
+def _notes(state: SearchState) -> list[str]:
     notes, model = [], state.model
     if state.n_outliers:
         notes.append(
             f"{state.n_outliers:,} of the outcome's values lay very far from the fit, "
             "and counted as if they lay nearer."
         )
-    if model.family.is_categorical and model.deviance < _SEPARATED * model.null_deviance:
+    if model.likelihood.is_categorical and model.deviance < _SEPARATED * model.null_deviance:
         notes.append(
             "The fitted effects separate the classes almost perfectly, which leaves little room "
             "for a further interaction to show."

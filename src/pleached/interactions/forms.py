@@ -13,10 +13,10 @@ from pleached.interactions.results import Form, MemberForm
 
 
 class Hypothesis(NamedTuple):
-    """One column, in one channel, whose coefficient should have this sign."""
+    """One column, in one output, whose coefficient should have this sign."""
 
     basis: Basis
-    channel: int
+    class_index: int
     sign: int
 
 
@@ -44,13 +44,13 @@ def _labels(feature: Feature) -> list[str]:
 
 
 def hypothesis_of(
-    form: Form, members: Sequence[int], features: Features, channel: int, sign: int
+    form: Form, members: Sequence[int], features: Features, class_index: int, sign: int
 ) -> Hypothesis | None:
     """The form in this cohort's columns, or `None` if it does not vary here.
 
     Args:
         members: The feature for each of the form's members.
-        channel, sign: The channel that speaks of the form's class, and with which sign.
+        class_index, sign: The output that speaks of the form's class, and with which sign.
     """
     factors = []
     for index, member in zip(members, form.members, strict=True):
@@ -70,4 +70,4 @@ def hypothesis_of(
         if not varies:
             return None
         factors.append(factor)
-    return Hypothesis(tuple(sorted(factors)), channel, sign * form.sign)
+    return Hypothesis(tuple(sorted(factors)), class_index, sign * form.sign)

@@ -9,19 +9,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
+from pleached.constants import ORDER_AGREEMENT
 from pleached.dataset.dataset import Dataset, Outcome
 from pleached.dataset.labels import match_labels
+from pleached.glm.likelihoods import Ordinal
 from pleached.interactions.columns.feature import mid_ranks
 from pleached.interactions.columns.features import Features
-from pleached.interactions.regression.families import Ordinal
-from pleached.interactions.search.confirmation import Confirmation
 from pleached.interactions.search.main_effects import entry_p_values
+from pleached.interactions.search.state import SearchState
 from pleached.runtime.arrays import Floats
 
 _LEVEL = 0.01
-_MOST_FEATURES = 20
-# Classes named by numbers keep their order if the main effects correlate with it this well.
-_AGREEMENT = 0.8
+_MAX_FEATURES = 20
 # Classes are plainly in no order if a second direction among them explains this share of what the
 # first does, with this p-value.
 _SECOND_DIRECTION, _PLAIN = 0.25, 1e-9
@@ -30,7 +29,7 @@ _SECOND_DIRECTION, _PLAIN = 0.25, 1e-9
 def as_ordered(
     dataset: Dataset, features: Features, known: Sequence[str] = ()
 ) -> tuple[Dataset, Ordinal] | None:
-    """The dataset with each class's place as its outcome, and that outcome's family.
+    """The dataset with each class's place as its outcome, and that outcome's likelihood.
 
     The order is the `known` one, that of the classes' numbers, or the one that main effects give.
     """
@@ -39,8 +38,8 @@ def as_ordered(
     labels, shares = [outcome.classes[code] for code in present], counts / len(codes)
 
     def result(name: str, places: Floats, scores: Floats) -> tuple[Dataset, Ordinal]:
-        family = Ordinal.of(codes, places, scores, labels)
-        return replace(dataset, outcome=Outcome(name, places[codes])), family
+        likelihood = Ordinal.of(codes, places, scores, labels)
+        return replace(dataset, outcome=Outcome(name, places[codes])), likelihood
 
     name = f"the place of {outcome.name}"
     if known:
@@ -55,7 +54,10 @@ def as_ordered(
     if not any(isinstance(label, str) for label in labels):
         places = np.array(labels, np.float64)
         by_number = _normal_scores(places, shares)
-        if scores is None or abs(np.corrcoef(scores[codes], by_number[codes])[0, 1]) > _AGREEMENT:
+        if (
+            scores is None
+            or abs(np.corrcoef(scores[codes], by_number[codes])[0, 1]) > ORDER_AGREEMENT
+        ):
             return result(outcome.name, places, by_number)
     if scores is None:
         return None
@@ -80,7 +82,7 @@ def _main_trends(features: Features, codes: np.ndarray, shares: Floats) -> Float
 def _leading(trends: Floats) -> Floats:
     """The strongest columns that tell the classes apart."""
     p_values = chdtrc(len(trends) - 1, np.square(trends).sum(axis=0))
-    leading = np.argsort(p_values, kind="stable")[:_MOST_FEATURES]
+    leading = np.argsort(p_values, kind="stable")[:_MAX_FEATURES]
     return trends[:, leading[p_values[leading] < _LEVEL / len(p_values)]]
 
 
@@ -100,12 +102,12 @@ def _scores_from(trends: Floats, shares: Floats) -> Floats | None:
     return np.linalg.svd(leading, full_matrices=False)[0][:, 0] / np.sqrt(shares)
 
 
-def is_one_score_enough(state: Confirmation) -> bool:
+def is_one_score_enough(state: SearchState) -> bool:
     """Whether no feature moves a class in a way that the fitted score leaves unexplained."""
-    family, features = state.model.family, state.problem.features
-    assert isinstance(family, Ordinal)
-    chances = family.chances(state.model.predictor)
-    residuals = (family.codes == np.arange(len(chances))[:, None]) - chances
+    likelihood, features = state.model.likelihood, state.problem.features
+    assert isinstance(likelihood, Ordinal)
+    chances = likelihood.chances(state.model.predictor)
+    residuals = (likelihood.codes == np.arange(len(chances))[:, None]) - chances
     variances = (residuals**2 + chances * (1 - chances)) / 2
     p_values = entry_p_values(features, residuals, variances)
     return bool(p_values.min() > _LEVEL / 10 / len(p_values))

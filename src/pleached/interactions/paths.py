@@ -8,21 +8,30 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pleached.dataset.dataset import Dataset
+from pleached.glm.likelihoods import Likelihood
+from pleached.interactions.confirm import fitted_search, why_not
+from pleached.interactions.questions import Options
+from pleached.interactions.results import GroupResult, Interactions
+from pleached.interactions.scales import likelihood_for
 from pleached.runtime.arrays import Array
 from pleached.runtime.parallel import run_each
 from pleached.runtime.progress import Progress, silent
 from pleached.trees.alpha import AlphaScores, scan_alphas
 from pleached.trees.booster import scores_to_probabilities
-from pleached.trees.feature_sets import FeatureSet
-from pleached.trees.paths import OrderScores, mean_scores, score_paths
-from pleached.trees.sample import Sample
-from pleached.trees.trials import run_trial
+from pleached.trees.paths import FeatureSet, OrderScores, mean_scores, score_paths
+from pleached.trees.sample import TreeSample
+from pleached.trees.stopping import MIN_ROWS, run_trial
 
 SCOPE = "tree"
 DEPTHS = (4, 5, 6)
 N_MODELS = 10
 # The largest of 19 refits is the 95th percentile: a twentieth passes it one time in 20.
 N_REFITS = 19
+_LISTED_PER_ORDER = 100
+_CAUTION = (
+    "This is a ranking with thresholds, and no q-values. The method 'confirm' tests each group."
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +96,7 @@ def rank_by_paths(
         values: (n_rows, n_features), as `trees.binning.bin_features` takes them.
         y: Numbers if `n_classes` is 0, and otherwise the classes' codes.
     """
-    sample = Sample.of(values, is_nominal, y, n_classes)
+    sample = TreeSample.of(values, is_nominal, y, n_classes)
     alpha_seed, models_seed, null_seed = np.random.SeedSequence(seed).spawn(3)
     selection = scan_alphas(sample, alpha_seed, rit_scope=SCOPE, n_jobs=n_jobs, progress=progress)
     orders = range(2, min(max_order, max(DEPTHS)) + 1)
@@ -108,16 +117,16 @@ def rank_by_paths(
 
 
 def tune_model(
-    sample: Sample, rit_alpha: float, orders: range, seed: np.random.SeedSequence
+    sample: TreeSample, rit_alpha: float, orders: range, seed: np.random.SeedSequence
 ) -> TunedModel:
     """The path statistic of the depth that predicts best, on the subsample that `seed` draws."""
-    trials = {
+    tests = {
         depth: run_trial(sample, seed, rit_alpha=rit_alpha, rit_scope=SCOPE, max_depth=depth)
         for depth in DEPTHS
     }
-    best = max(trials, key=lambda depth: trials[depth].score)
+    best = max(tests, key=lambda depth: tests[depth].score)
     return TunedModel(
-        best, trials[best].n_rounds, score_paths(trials[best].trees.records, orders.stop - 1)
+        best, tests[best].n_rounds, score_paths(tests[best].trees.records, orders.stop - 1)
     )
 
 
@@ -131,7 +140,7 @@ def average(models: Sequence[TunedModel], orders: range) -> dict[FeatureSet, flo
     }
 
 
-def _simulate(sample: Sample, fitted: Array, rng: np.random.Generator) -> Sample:
+def _simulate(sample: TreeSample, fitted: Array, rng: np.random.Generator) -> TreeSample:
     """The same features, with an outcome drawn from a fit."""
     if sample.n_classes:
         targets = rng.multinomial(1, scores_to_probabilities(fitted)).argmax(axis=1)
@@ -141,7 +150,7 @@ def _simulate(sample: Sample, fitted: Array, rng: np.random.Generator) -> Sample
 
 
 def _largest_null_scores(
-    sample: Sample,
+    sample: TreeSample,
     null: Null,
     rit_alpha: float,
     sizes: Sequence[tuple[int, int]],
@@ -157,8 +166,57 @@ def _largest_null_scores(
     refit = partial(run_trial, simulated, rit_alpha=rit_alpha, rit_scope=SCOPE)
     statistics = []
     for (depth, n_rounds), model_seed in zip(sizes, seed.spawn(len(sizes)), strict=True):
-        trial = refit(model_seed, max_depth=depth, n_rounds=n_rounds)
-        statistics.append(score_paths(trial.trees.records, orders.stop - 1))
+        test = refit(model_seed, max_depth=depth, n_rounds=n_rounds)
+        statistics.append(score_paths(test.trees.records, orders.stop - 1))
     real = {part for group in null.groups for n in orders for part in combinations(group, n)}
     by_order = (mean_scores(statistics, order).items() for order in orders)
     return [max((s for found, s in each if found not in real), default=0.0) for each in by_order]
+
+
+def null_of(dataset: Dataset, likelihood: Likelihood, options: Options, n_jobs: int | None) -> Null:
+    """Real groups lend their scores to false ones, so the null must hold the confirmed groups."""
+    plain = Options(max_order=options.max_order, seed=options.seed)
+    state = fitted_search(dataset, likelihood, plain, n_jobs)
+    fitted = state.model.predictor if likelihood.is_categorical else state.model.state.mean
+    return Null(fitted.T, list(state.accepted))
+
+
+def rank(
+    dataset: Dataset, options: Options, empty: Interactions, n_jobs: int | None, progress: Progress
+) -> Interactions:
+    if dataset.n_samples < MIN_ROWS:
+        return replace(empty, not_tested="too few samples")
+    likelihood = likelihood_for(dataset.outcome, empty.scale)
+    if reason := why_not(dataset, likelihood, options, None):
+        return replace(empty, not_tested=reason)
+    table = dataset.features.beside(dataset.covariates)
+    ranking = rank_by_paths(
+        table.values(),
+        table.is_nominal,
+        dataset.outcome.values if likelihood.is_categorical else likelihood.y[0],
+        len(dataset.outcome.classes) if likelihood.is_categorical else 0,
+        null_of(dataset, likelihood, options, n_jobs),
+        max_order=options.max_order,
+        seed=options.seed,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
+    groups = []
+    for order, threshold in ranking.thresholds.items():
+        scored = [
+            (score, tuple(table.names[member] for member in group))
+            for group, score in ranking.scores.items()
+            if len(group) == order and max(group) < dataset.features.n_columns
+        ]
+        scored.sort(key=lambda entry: -entry[0])
+        groups += [
+            GroupResult(names, order, score >= threshold, None, None, score, columns=names)
+            for score, names in scored[:_LISTED_PER_ORDER]
+        ]
+    groups.sort(key=lambda group: (not group.confirmed, -(group.path_score or 0)))
+    figures = {
+        "rit_alpha": ranking.rit_alpha,
+        "alpha_curve": ranking.alpha_curve,
+        "thresholds": ranking.thresholds,
+    }
+    return replace(empty, groups=tuple(groups), notes=(*empty.notes, _CAUTION), figures=figures)

@@ -1,18 +1,57 @@
-"""From the names in the user's question to column numbers."""
+"""What the user asks of a search: its options, and the groups or sets that narrow it."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from pleached.dataset.dataset import Dataset, Outcome
-from pleached.dataset.labels import match_labels
-from pleached.dataset.names import Names
+from pleached.dataset.labels import Names, match_labels
 from pleached.interactions.columns.features import Features, Group
 from pleached.interactions.forms import Hypothesis, hypothesis_of
-from pleached.interactions.options import Options
 from pleached.interactions.results import Form
 from pleached.runtime.errors import InputError, listed, unknown_name
+
+METHODS = ("confirm", "paths")
+SCALES = ("identity", "logit", "log", "rank", "bliss")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `find_interactions`, which describes them.
+
+    `forms` are those of the candidates that an earlier cohort confirmed.
+    """
+
+    max_order: int = 4
+    fdr: float = 0.05
+    method: str = "confirm"
+    scale: str | None = None
+    feature_sets: Mapping[Hashable, Hashable] | None = None
+    exposure: Hashable | None = None
+    candidates: tuple[tuple[Hashable, ...], ...] | None = None
+    seed: int = 0
+    forms: Mapping[tuple[Hashable, ...], Form] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.max_order not in (2, 3, 4):
+            raise InputError(f"The largest order must be 2, 3 or 4, not {self.max_order}.")
+        if not 0 < self.fdr < 1:
+            raise InputError(
+                f"The false discovery rate must lie between 0 and 1, not {self.fdr}; 0.05 is 5%."
+            )
+        if self.method not in METHODS:
+            raise unknown_name("method", self.method, METHODS)
+        if self.scale is not None and self.scale not in SCALES:
+            raise unknown_name("scale", self.scale, SCALES)
+        if self.exposure is not None and self.candidates is not None:
+            raise InputError("An exposure and candidates are two different questions; give one.")
+        is_narrowed = self.feature_sets or self.exposure is not None or self.candidates is not None
+        if self.method == "paths" and (is_narrowed or self.scale == "bliss"):
+            raise InputError(
+                "The method 'paths' takes no exposure, candidates, feature sets or Bliss scale; "
+                "use the method 'confirm' for those."
+            )
 
 
 class FeatureNumbers:
@@ -100,17 +139,19 @@ def hypotheses(
         return {}
     outcome, names = dataset.outcome, FeatureNumbers(dataset)
     present = np.unique(outcome.values).tolist() if outcome.classes else []
-    channels = [(0, -1), (0, 1)] if len(present) == 2 else [(c, 1) for c in range(len(present))]
-    channel_of = dict(zip(present, channels, strict=True))
+    modelled_classes = (
+        [(0, -1), (0, 1)] if len(present) == 2 else [(c, 1) for c in range(len(present))]
+    )
+    channel_of = dict(zip(present, modelled_classes, strict=True))
     found: dict[Group, Hypothesis | None] = {}
     for columns, form in options.forms.items():
         if names.obstacle(columns):
             continue
         members = list(map(names.require, columns))
-        channel: tuple[int, int] | None = None if is_ordered and not form.order else (0, 1)
+        class_index: tuple[int, int] | None = None if is_ordered and not form.order else (0, 1)
         if outcome.classes:
-            channel = channel_of.get(_class_concerned(form, outcome))
-        hypothesis = channel and hypothesis_of(form, members, features, *channel)
+            class_index = channel_of.get(_class_concerned(form, outcome))
+        hypothesis = class_index and hypothesis_of(form, members, features, *class_index)
         found[tuple(sorted(members))] = hypothesis
     return found
 

@@ -114,7 +114,7 @@ class GroupResult:
 
 
 @dataclass(frozen=True)
-class Axis:
+class CellAxis:
     feature: Hashable
     labels: tuple[str, ...]
 
@@ -129,7 +129,7 @@ class Cells:
     """
 
     features: tuple[Hashable, ...]
-    axes: tuple[Axis, ...]
+    axes: tuple[CellAxis, ...]
     measure: str
     counts: tuple[int, ...]
     observed: tuple[float, ...]

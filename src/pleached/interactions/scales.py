@@ -1,11 +1,11 @@
-"""The scale on which effects are taken to add, and the outcome family that goes with it."""
+"""The scale on which effects are taken to add, and the outcome likelihood that goes with it."""
 
 import numpy as np
 from scipy.special import logit, ndtri
 
 from pleached.dataset.dataset import Outcome
+from pleached.glm.likelihoods import Gaussian, Likelihood, Logistic, QuasiPoisson
 from pleached.interactions.columns.feature import mid_ranks
-from pleached.interactions.regression.families import Family, Gaussian, Logistic, LogLinear
 from pleached.runtime.arrays import Floats, power_of_two_near
 from pleached.runtime.errors import InputError
 
@@ -30,7 +30,7 @@ def numbers_of(outcome: Outcome, scale: str) -> Floats:
 
 
 def unit_for(outcome: Outcome, scale: str) -> float:
-    """What `family_for` divides the outcome by, so that its sums can be in single precision."""
+    """What `likelihood_for` divides the outcome by, so that its sums can be in single precision."""
     if outcome.classes or scale in ("rank", "logit") or _takes_logarithm(outcome.values, scale):
         return 1.0
     largest = float(np.abs(outcome.values).max())
@@ -42,7 +42,7 @@ def _takes_logarithm(y: Floats, scale: str) -> bool:
     return scale == "log" and bool(y.min() > 0 and ((y != y.round()).any() or y.min() > _EVERYDAY))
 
 
-def family_for(outcome: Outcome, scale: str) -> Family:
+def likelihood_for(outcome: Outcome, scale: str) -> Likelihood:
     if outcome.classes and scale == "logit":
         return Logistic.of_codes(outcome.values)
     y = numbers_of(outcome, scale)[None]
@@ -64,4 +64,4 @@ def family_for(outcome: Outcome, scale: str) -> Family:
             )
         if _takes_logarithm(y, scale):
             return Gaussian(np.log(y))
-    return (LogLinear if scale == "log" else Gaussian)(y / unit_for(outcome, scale))
+    return (QuasiPoisson if scale == "log" else Gaussian)(y / unit_for(outcome, scale))

@@ -40,7 +40,7 @@ class Syntax:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """Some rows of a table.
 
     Attributes:
@@ -55,7 +55,9 @@ class Block:
     labels: list[str]
 
 
-def parse_cells(rows: Sequence[Sequence[str | float]], syntax: Syntax, *, are_first: bool) -> Block:
+def parse_cells(
+    rows: Sequence[Sequence[str | float]], syntax: Syntax, *, are_first: bool
+) -> RowBlock:
     """Rows with a cell for every column. The first of a table show any names made of digits."""
     width = len(syntax.is_text)
     cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(-1, width)
@@ -72,7 +74,7 @@ def parse_cells(rows: Sequence[Sequence[str | float]], syntax: Syntax, *, are_fi
         blanks &= set(cells.compress(~(syntax.is_text | has_words), axis=1).ravel().tolist())
     syntax = syntax.joined(has_words, blanks)
     codes, labels = numbered(cells.compress(syntax.is_text, axis=1).ravel().tolist())
-    return Block(syntax, values, codes.reshape(len(rows), -1), list(map(spelled, labels)))
+    return RowBlock(syntax, values, codes.reshape(len(rows), -1), list(map(spelled, labels)))
 
 
 def read_cells(

@@ -11,9 +11,9 @@ from itertools import chain, islice
 
 from pleached.dataset.labels import MISSING
 from pleached.dataset.table import Table
-from pleached.readers.blocks import Block
+from pleached.readers.blocks import RowBlock
 from pleached.readers.builder import TableBuilder
-from pleached.readers.margins import is_prose
+from pleached.readers.layout import is_prose
 from pleached.readers.streams import Lines, bad_line, count_of
 from pleached.runtime.errors import InputError
 
@@ -98,7 +98,7 @@ class Body:
             )
         return self.builder.finish()
 
-    def _parsed_runs(self) -> Iterator[tuple[bytes, Block | None]]:
+    def _parsed_runs(self) -> Iterator[tuple[bytes, RowBlock | None]]:
         """Each run, parsed in bulk where that pays and succeeds, a few runs ahead of their use."""
         # The first run shows which columns are text, so it is small and read line by line.
         yield self.lines.run(_FIRST_RUN), None
@@ -111,7 +111,7 @@ class Body:
             return
         from pleached.readers.bulk import parse_run
 
-        ahead: deque[tuple[bytes, Future[Block | None]]] = deque()
+        ahead: deque[tuple[bytes, Future[RowBlock | None]]] = deque()
         with ThreadPoolExecutor(_RUNS_AHEAD) as pool:
             for run in chain(opening, runs):
                 syntax = self.builder.syntax

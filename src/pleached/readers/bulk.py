@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pleached.readers.blocks import Block, Syntax, blanks_and_words
+from pleached.readers.blocks import RowBlock, Syntax, blanks_and_words
 from pleached.readers.streams import count_of
 
 
-def parse_run(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
+def parse_run(run: bytes, delimiter: str, syntax: Syntax) -> RowBlock | None:
     """A run's rows; there is one for each line, but for line breaks within quotes."""
     if b"#" in run and b"\n# " in b"\n" + run:
         return None
@@ -27,7 +27,7 @@ def parse_run(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
         return None
 
 
-def _by_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
+def _by_column(run: bytes, delimiter: str, syntax: Syntax) -> RowBlock | None:
     try:
         frame = _frame(
             run,
@@ -47,7 +47,7 @@ def _by_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
     numbers = frame.with_columns(pl.lit(0.0).alias(column.name) for column in text)
     codes, labels = _numbered(cells)
     values = numbers.to_numpy(order="c", writable=True)
-    return Block(syntax, values, codes.reshape(len(text), frame.height).T, labels)
+    return RowBlock(syntax, values, codes.reshape(len(text), frame.height).T, labels)
 
 
 def _frame(run: bytes, delimiter: str, types: list[Any], **options: Any) -> pl.DataFrame:
@@ -61,7 +61,7 @@ def _is_full(run: bytes, delimiter: str, frame: pl.DataFrame, text: pl.Series) -
     return count_of(run, delimiter) - n_quoted == frame.height * (frame.width - 1)
 
 
-def _as_one_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
+def _as_one_column(run: bytes, delimiter: str, syntax: Syntax) -> RowBlock | None:
     """Put each cell on a line of its own, so that the width of the table costs nothing."""
     width, lines = len(syntax.is_text), run.split(b"\n")[:-1]
     if any(count_of(line, delimiter) != width - 1 for line in lines):
@@ -72,7 +72,7 @@ def _as_one_column(run: bytes, delimiter: str, syntax: Syntax) -> Block | None:
     return _from_cells(cells, syntax) if len(cells) == len(lines) * width else None
 
 
-def _from_cells(cells: pl.Series, syntax: Syntax) -> Block | None:
+def _from_cells(cells: pl.Series, syntax: Syntax) -> RowBlock | None:
     """Every cell of a run as text, row after row."""
     n_rows = len(cells) // len(syntax.is_text)
     digits = cells.str.replace_many({",": ".", ".": ","}) if syntax.decimal == "," else cells
@@ -89,7 +89,7 @@ def _from_cells(cells: pl.Series, syntax: Syntax) -> Block | None:
     syntax = syntax.joined(has_words, blanks)
     codes, labels = _numbered(cells.filter(pl.Series(np.tile(syntax.is_text, n_rows))))
     values = numbers.to_numpy(writable=True).reshape(n_rows, -1)
-    return Block(syntax, values, codes.reshape(n_rows, -1), labels)
+    return RowBlock(syntax, values, codes.reshape(n_rows, -1), labels)
 
 
 def _numbered(cells: pl.Series) -> tuple[NDArray[np.integer], list[str]]:

@@ -57,6 +57,7 @@ class Contents:
         decimal: The decimal mark, where it is known.
         writes_na: Whether NA stands among its numbers.
         features_in_rows: Whether the file has a row for each feature and a column for each sample.
+        reader: The module that read it.
     """
 
     format: str
@@ -73,6 +74,7 @@ class Contents:
     decimal: str | None = None
     writes_na: bool = False
     features_in_rows: bool = False
+    reader: str = ""
     notes: tuple[str, ...] = ()
 
     def take_rows(self, rows: Sequence[int] | np.ndarray) -> Self:

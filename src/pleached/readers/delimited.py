@@ -4,13 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from pleached.dataset.labels import MISSING
+from pleached.dataset.labels import MISSING, trimmed
 from pleached.dataset.numerals import ambiguous_mark
 from pleached.readers.body import COMMENTS, Body, split
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
-from pleached.readers.layout import HEAD_ROWS, Layout, find_layout, usual_width
-from pleached.readers.margins import without_margins
+from pleached.readers.layout import HEAD_ROWS, Layout, find_layout, usual_width, without_margins
 from pleached.readers.streams import Lines, lines_of
 from pleached.runtime.errors import InputError, listed
 
@@ -21,7 +20,7 @@ _FOR_SHORT_HEADER, _AGAINST_SPACES = 0.5, 0.75
 _ERROR_VALUES = tuple(blank for blank in MISSING if blank.startswith("#"))
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 # Of a very wide table, this many rows are enough once they come to this many bytes.
-_FEWEST_HEAD_ROWS, _HEAD_BYTES = 6, 1 << 19
+_MIN_HEAD_ROWS, _HEAD_BYTES = 6, 1 << 19
 
 
 def read(path: Path, options: TextOptions) -> Contents:
@@ -79,7 +78,7 @@ def _head(lines: Lines) -> list[str]:
         head.append(line)
         if has_cells(line):
             n_rows, n_bytes, n_quotes = n_rows + 1, n_bytes + len(line), n_quotes + line.count('"')
-        is_enough = n_rows >= HEAD_ROWS or (n_rows >= _FEWEST_HEAD_ROWS and n_bytes > _HEAD_BYTES)
+        is_enough = n_rows >= HEAD_ROWS or (n_rows >= _MIN_HEAD_ROWS and n_bytes > _HEAD_BYTES)
         if is_enough and (n_quotes % 2 == 0 or n_rows >= 2 * HEAD_ROWS):
             break
     if not n_rows:
@@ -141,3 +140,12 @@ def _numbers_first(rows: list[list[str]]) -> bool:
 
 def _looks_like_data(cells: list[str]) -> bool:
     return any(cell.strip()[-1:].isdigit() and cell.strip()[0] in "-.0123456789" for cell in cells)
+
+
+def read_lists(path: str | Path) -> list[list[str]]:
+    """The names on each line, without blank lines, comments and empty cells."""
+    with lines_of(Path(path)) as lines:
+        text = "".join(filter(has_cells, lines))
+    unquoted = "".join(text.split('"')[::2])
+    delimiter = next((mark for mark in DELIMITERS if mark in unquoted), " ")
+    return [[*filter(None, map(trimmed, cells))] for _, cells in split(text, delimiter)]

@@ -1,22 +1,24 @@
 """Workbooks: Excel's and OpenDocument's."""
 
+import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.etree import ElementTree
 from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from pleached.dataset.labels import spelled
+from pleached.dataset.limits import require_room
 from pleached.dataset.numerals import evident_decimal
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
-from pleached.readers.layout import HEAD_ROWS, find_layout
-from pleached.readers.margins import without_margins
+from pleached.readers.layout import HEAD_ROWS, find_layout, without_margins
 from pleached.readers.streams import damaged
-from pleached.readers.worksheets import check_sheet
 from pleached.runtime.errors import InputError, listed, unknown_name
 
 Cell = tuple[int, int]
@@ -30,6 +32,12 @@ _FAULTS = (
     RuntimeError,
     OSError,
 )
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+# A cell that is only formatted has no value within its element.
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>]*+><(?:\w+:)?(?:v|is|f)[ >]')
+_BYTES_PER_CELL = 64
+_ORDINARY_CELLS = 5_000_000
+_CHUNK, _OVERLAP = 1 << 20, 512
 
 
 def read(path: Path, options: TextOptions) -> Contents:
@@ -104,3 +112,59 @@ def _fill_merged(cells: list[list[Any]], start: Cell, ranges: list[tuple[Cell, C
         if sum(cell != "" for cell in cells[top]) > 1:
             for row in cells[top : bottom + 1]:
                 row[left : right + 1] = [value] * len(row[left : right + 1])
+
+
+def check_sheet(path: Path, sheet: str) -> bool:
+    """Refuse a sheet that is too large, and tell whether it may have merged cells.
+
+    A sheet is loaded as a full rectangle, which one stray value far out can make enormous.
+    """
+    if not zipfile.is_zipfile(path):
+        return True
+    with zipfile.ZipFile(path) as archive:
+        if (part := _part_of(archive, sheet)) is None:
+            return True
+        n_rows = n_columns = 0
+        is_ordinary, has_merges = None, False
+        for chunk in _chunks(archive, part):
+            if is_ordinary is None:
+                stated = _DIMENSION.search(chunk)
+                is_ordinary = bool(
+                    stated and int(stated[2]) * _number(stated[1]) <= _ORDINARY_CELLS
+                )
+            if not is_ordinary and (cells := _FILLED_CELL.findall(chunk)):
+                n_rows = max(n_rows, int(cells[-1][1]))
+                n_columns = max(n_columns, *map(_number, {letters for letters, _ in cells}))
+            has_merges |= b"mergeCell " in chunk
+    require_room(n_rows, n_columns, _BYTES_PER_CELL, f"The sheet '{sheet}' of '{path.name}'")
+    return has_merges
+
+
+def _part_of(archive: zipfile.ZipFile, sheet: str) -> str | None:
+    """The name of a sheet's XML within the archive; `None` in other kinds of workbook."""
+    index, links = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+    if not {index, links} <= set(archive.namelist()):
+        return None
+    targets = {
+        link.get("Id"): link.get("Target", "")
+        for link in ElementTree.fromstring(archive.read(links))
+    }
+    for entry in ElementTree.fromstring(archive.read(index)).iterfind(".//{*}sheet"):
+        if entry.get("name") == sheet:
+            link = next((value for key, value in entry.items() if key.endswith("}id")), None)
+            part = str(PurePosixPath("/xl", targets.get(link, ""))).lstrip("/")
+            return part if part in archive.namelist() else None
+    return None
+
+
+def _chunks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    with archive.open(part) as stream:
+        tail = b""
+        while chunk := stream.read(_CHUNK):
+            yield tail + chunk
+            tail = chunk[-_OVERLAP:]
+
+
+def _number(letters: bytes) -> int:
+    """A column's number: A is 1, and AA is 27."""
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -32,7 +33,7 @@ _NOT_TABLES = re.compile(
     rb"(?i)\s*+(<!doctype|<html|<\?xml|%PDF|%%MatrixMarket|\{\s*+\"|\[\s*+\{|version https)"
 )
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-_MOST_CONTROL_BYTES = 0.02
+_MAX_CONTROL_BYTES = 0.02
 _START = 1 << 16
 
 
@@ -42,8 +43,8 @@ def open_file(path: Path, options: TextOptions) -> Contents:
         raise InputError(f"'{path.name}' holds only labels; give the matrix, with it as --samples.")
     contents: Contents = import_module(f"pleached.readers.{module}").read(path, options)
     if contents.sample_names is None and plink.is_raw(contents.table):
-        return plink.from_raw(contents)
-    return contents
+        contents = plink.from_raw(contents)
+    return replace(contents, reader=module)
 
 
 def open_sheet(path: Path, options: TextOptions, data: Contents) -> Contents:
@@ -90,7 +91,7 @@ def _module(path: Path, options: TextOptions) -> str:
     for kind, _, suffixes in _FORMATS.values():
         if suffix in suffixes.split():
             raise damaged(path.name, kind)
-    is_binary = len(_CONTROL_BYTES.findall(start)) > _MOST_CONTROL_BYTES * len(start)
+    is_binary = len(_CONTROL_BYTES.findall(start)) > _MAX_CONTROL_BYTES * len(start)
     if is_binary and options.encoding is None:
         raise InputError(
             f"'{path.name}' is not UTF-8 text or any format that pleached reads; export the data "

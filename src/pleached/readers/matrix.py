@@ -21,7 +21,7 @@ _FEATURE_WORDS = frozenset(
 # What counting programs write beside the counts.
 _ABOUT_FEATURES = frozenset({"chr", "chrom", "start", "end", "strand", "length", "pos", "position"})
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
-_FEWEST_FEATURES = 100
+_MIN_FEATURES = 100
 _OUTCOME_NAMES = frozenset({"y", "class", "label", "target", "outcome", "response"})
 
 
@@ -33,7 +33,7 @@ def lists_features(table: Table) -> bool:
     """Whether the first column is a list of genes or the like, and the rest could be samples."""
     words = words_of(table.names[0])
     is_named = bool(_FEATURE_WORDS.intersection(words)) or words == ["id", "ref"]
-    is_tall = table.n_rows > max(_FEWEST_FEATURES, table.n_columns)
+    is_tall = table.n_rows > max(_MIN_FEATURES, table.n_columns)
     if not (is_named and is_tall and 2 * table.is_nominal.sum() < table.n_columns):
         return False
     first = table.column(0)
@@ -47,10 +47,10 @@ def _has_outcome(table: Table) -> bool:
         return True
     middle, last = (len(np.unique(table.column(i))) for i in (table.n_columns // 2, -1))
     is_about = folded(str(table.names[-1])) in _ABOUT_FEATURES
-    return last == 2 and middle > _FEWEST_FEATURES / 2 and not is_about
+    return last == 2 and middle > _MIN_FEATURES / 2 and not is_about
 
 
-def turned(contents: Contents, file: str, samples: Sequence[int] = ()) -> Contents:
+def transpose_contents(contents: Contents, file: str, samples: Sequence[int] = ()) -> Contents:
     """A plain table whose first column names the features, transposed.
 
     Args:

@@ -1,7 +1,8 @@
 """Joining a sample sheet to the data, and so finding which way round the data are."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,20 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.identifiers import names_subjects, numeric_identifiers, sounds_like_identifier
-from pleached.dataset.labels import a_few, cells_of, trimmed
-from pleached.dataset.names import Names
+from pleached.dataset.labels import Names, a_few, cells_of, folded, trimmed
 from pleached.dataset.table import Table
 from pleached.readers.contents import Contents
 from pleached.readers.gct import CLS
 from pleached.readers.layout import ROW_NAMES
-from pleached.readers.matching import UNMATCHED, match_names
-from pleached.readers.matrix import turned
+from pleached.readers.matrix import transpose_contents
 from pleached.readers.plink import FAMILY, PERSON
 from pleached.runtime.errors import InputError, listed
 
 _PAIR = "FID and IID"
-_MOST_KEYS = 12
-_FEWEST_MATCHES = 2
+_MAX_KEYS = 12
+_MIN_MATCHES = 2
+UNMATCHED = -1
+
+_TOKEN = re.compile(r"[^\W_]+")
+_MAX_TOKENS = 24
+_SHORTEST_PART = 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,9 @@ def with_sheet(
     keys, sheet_keys = _keys(contents, transpose, identifiers), _sheet_keys(sheet, identifiers)
     key, sheet_key, matches = _match_people(contents, sheet) or _best_match(keys, sheet_keys, files)
     if key.in_header:
-        contents = turned(contents, files[0], np.flatnonzero(matches != UNMATCHED).tolist())
+        contents = transpose_contents(
+            contents, files[0], np.flatnonzero(matches != UNMATCHED).tolist()
+        )
         by_name = dict(zip(key.names, matches.tolist(), strict=True))
         matches = np.array([by_name[name] for name in contents.sample_names or ()])
     elif key.column is not None:
@@ -90,7 +96,7 @@ def _by_position(
     if transpose is None:
         transpose = contents.table.n_rows != n_labels
     if contents.sample_names is None and transpose:
-        contents = turned(contents, files[0])
+        contents = transpose_contents(contents, files[0])
     if contents.table.n_rows != n_labels:
         raise InputError(
             f"'{files[1]}' has {n_labels:,} labels but '{files[0]}' has {contents.table.n_rows:,} "
@@ -135,7 +141,7 @@ def _column_keys(table: Table, identifiers: Collection[str]) -> list[_Key]:
         columns.pop(table.positions.get(FAMILY, -1), None)
     return [
         _Key(str(table.names[index]), cells_of(table.vector(index)).tolist(), index)
-        for index in list(columns)[:_MOST_KEYS]
+        for index in list(columns)[:_MAX_KEYS]
     ]
 
 
@@ -220,7 +226,7 @@ def _match_people(contents: Contents, sheet: Contents) -> _Match | None:
         _Key(_PAIR, [*map(" ".join, zip(*each, strict=True))]) for each in (ours, theirs)
     )
     match = _Match(key, sheet_key, match_names(key.names, sheet_key.names, loosely=False))
-    if match.n_matched < _FEWEST_MATCHES:
+    if match.n_matched < _MIN_MATCHES:
         raise InputError(
             f"No FID and IID of the data ({listed(key.names, 2)}) are in the sheet "
             f"({listed(sheet_key.names, 2)}); mend the sheet's FID, or delete that column."
@@ -244,7 +250,7 @@ def _best_match(keys: list[_Key], sheet_keys: list[_Key], files: tuple[str, str]
         # Loose matching is slow, so it is tried on every pair only where exact matching fails.
         exact = best_of(pairs, loosely=False)
         best = best_of([exact[:2]] if exact.is_convincing else pairs, loosely=True)
-        if best.n_matched >= _FEWEST_MATCHES:
+        if best.n_matched >= _MIN_MATCHES:
             return best
     ours = listed(keys[0].names, 2) if keys else "no names"
     theirs = listed(sheet_keys[0].names, 2) if sheet_keys else "no column of distinct names"
@@ -293,3 +299,63 @@ def _match_notes(
         if lonely:
             notes.append(f"Left out, as only in '{file}' ({len(lonely):,}): {listed(lonely)}.")
     return notes
+
+
+def match_names(names: Sequence[str], known: Sequence[str], *, loosely: bool) -> NDArray[np.intp]:
+    """For each name, the index of its first match among `known`, or `UNMATCHED`.
+
+    Matching `loosely` also sees through case and the punctuation that R rewrites (`a-1` to `a.1`,
+    `1a` to `X1a`), and finds a known name within a longer one, such as the path of a BAM file.
+    A loose match must be the only one on both sides.
+    """
+    exact: dict[str, int] = {}
+    for index, name in enumerate(known):
+        exact.setdefault(trimmed(name), index)
+    exact.pop("", None)
+    matches = np.array([exact.get(trimmed(name), UNMATCHED) for name in names], np.intp)
+    if loosely:
+        for spellings in (_whole, _parts):
+            _match_the_rest(names, known, matches, spellings)
+    return matches
+
+
+def _tokens(name: str) -> list[str]:
+    return _TOKEN.findall(re.sub(r"^x(?=\d)", "", folded(name)))
+
+
+def _whole(name: str) -> set[str]:
+    return {" ".join(_tokens(name))}
+
+
+def _parts(name: str) -> set[str]:
+    """Every run of the name's last words that is distinctive enough to be a name itself."""
+    tokens = _tokens(name)[-_MAX_TOKENS:]
+    runs = (" ".join(tokens[i:j]) for j in range(len(tokens) + 1) for i in range(j))
+    return {
+        run for run in runs if len(run) >= _SHORTEST_PART or not (run.isdigit() or run.isalpha())
+    }
+
+
+def _match_the_rest(
+    names: Sequence[str],
+    known: Sequence[str],
+    matches: NDArray[np.intp],
+    spellings: Callable[[str], set[str]],
+) -> None:
+    unmatched = np.flatnonzero(matches == UNMATCHED).tolist()
+    if not unmatched:
+        return
+    by_spelling = defaultdict(list)
+    for index in sorted(set(range(len(known))).difference(matches.tolist())):
+        by_spelling[" ".join(_tokens(known[index]))].append(index)
+    by_spelling.pop("", None)
+    claims = defaultdict(list)
+    for place in unmatched if by_spelling else ():
+        found = by_spelling.keys() & spellings(names[place])
+        # "liver 1" is in "liver 1 b.bam", but "liver 1 b" is the better reading.
+        widest = [s for s in found if not any(s != t and f" {s} " in f" {t} " for t in found)]
+        if len(widest) == 1 and len(by_spelling[widest[0]]) == 1:
+            claims[by_spelling[widest[0]][0]].append(place)
+    for index, places in claims.items():
+        if len({names[place] for place in places}) == 1:
+            matches[places] = index

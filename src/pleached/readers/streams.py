@@ -21,7 +21,7 @@ LONGEST_LINE = 256 << 20
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 _READ_SIZE = 1 << 18
 # A quoted cell may span this many lines at the seam between two runs.
-_MOST_QUOTED_LINES = 1_000
+_MAX_QUOTED_LINES = 1_000
 
 
 @contextmanager
@@ -103,7 +103,7 @@ class Lines:
         elif not run.endswith(b"\n"):
             run += self._pending.readline()
         if b'"' in run and count_of(run, '"') % 2:
-            for _ in range(_MOST_QUOTED_LINES):
+            for _ in range(_MAX_QUOTED_LINES):
                 run += (line := self._line())
                 if line.count(b'"') % 2:
                     break

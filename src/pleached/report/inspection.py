@@ -7,7 +7,7 @@ from pleached.report.document import Document
 from pleached.report.text import Summary, counted, percent
 from pleached.runtime.errors import listed
 
-_MOST_REASONS = 10
+_MAX_REASONS = 10
 _LEVELS_SHOWN = 4
 _LONGEST_LABEL = 32
 _HEADER = ("name", "type", "missing", "values", "read as")
@@ -80,7 +80,7 @@ def _shortened(label: str) -> str:
 
 def _set_aside(entries: list[dict[str, Any]]) -> Summary:
     by_reason = defaultdict(list)
-    is_crowded = len({entry["reason"] for entry in entries}) > _MOST_REASONS
+    is_crowded = len({entry["reason"] for entry in entries}) > _MAX_REASONS
     for entry in entries:
         is_folded = is_crowded and entry["copy_of"]
         reason = "a duplicate of an earlier column" if is_folded else entry["reason"]

@@ -1,16 +1,21 @@
 """Everything that is shown or written for a document, section by section.
 
-Each analysis has a module of its name in this package, with `summarise` for its `Summary` blocks
-and `tables` for its files, and one in `page`, with `chapters`.
+Each analysis has a package here. Its module `summary` has `summarise` for its `Summary` blocks and
+`tables` for its files, and its module `page` has `chapters`.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
-from importlib import import_module
 from types import ModuleType
 
+from pleached.report.comparison import page as comparison_page
+from pleached.report.comparison import summary as comparison_summary
 from pleached.report.document import Document, to_json
+from pleached.report.interactions import page as interactions_page
+from pleached.report.interactions import summary as interactions_summary
 from pleached.report.page.chapter import Chapter, Figure
+from pleached.report.signature import page as signature_page
+from pleached.report.signature import summary as signature_summary
 from pleached.report.text import Summary, confounding, counted
 from pleached.runtime.errors import first_few
 
@@ -18,10 +23,10 @@ RESULTS = "results.json"
 PAGE = "report.html"
 
 _MODULES = {
-    "interactions": "interactions",
-    "blocks": "interactions",
-    "comparison": "comparison",
-    "signature": "signature",
+    "interactions": (interactions_summary, interactions_page),
+    "blocks": (interactions_summary, interactions_page),
+    "comparison": (comparison_summary, comparison_page),
+    "signature": (signature_summary, signature_page),
 }
 _TABLES = {
     "interactions": ("interactions.tsv", "wells.tsv", "main_effects.tsv", "subgroups.tsv"),
@@ -29,12 +34,11 @@ _TABLES = {
     "predictions": ("predictions.tsv",),
     "signature": ("signature.tsv", "rule.tsv"),
 }
-_MOST_SET_ASIDE = 5
+_MAX_SET_ASIDE = 5
 
 
-def _present(document: Document, package: str = "pleached.report") -> list[ModuleType]:
-    names = [module for section, module in _MODULES.items() if section in document]
-    return [import_module(f"{package}.{name}") for name in names]
+def _present(document: Document) -> list[tuple[ModuleType, ModuleType]]:
+    return [modules for section, modules in _MODULES.items() if section in document]
 
 
 def describe_data(document: Document) -> list[str]:
@@ -46,12 +50,12 @@ def describe_data(document: Document) -> list[str]:
         f"outcome '{data['target']}' ({kind})."
     )
     if set_aside := [f"{entry['column']} ({entry['reason']})" for entry in data["set_aside"]]:
-        opening += f" Set aside: {first_few(set_aside, _MOST_SET_ASIDE)}."
+        opening += f" Set aside: {first_few(set_aside, _MAX_SET_ASIDE)}."
     return [opening, *data["notes"]]
 
 
 def summarise(document: Document) -> list[Summary]:
-    summaries = [each for module in _present(document) for each in module.summarise(document)]
+    summaries = [each for module, _ in _present(document) for each in module.summarise(document)]
     if warning := confounding(document["data"].get("confounded", ())):
         summaries.insert(0, Summary("Class and batch are confounded", remarks=tuple(warning)))
     if sentences := _left_out(document):
@@ -67,8 +71,7 @@ def _left_out(document: Document) -> list[str]:
 
 
 def chapters(document: Document) -> list[Chapter]:
-    modules = _present(document, "pleached.report.page")
-    return [chapter for module in modules for chapter in module.chapters(document)]
+    return [chapter for _, page in _present(document) for chapter in page.chapters(document)]
 
 
 def figures(chapters: list[Chapter]) -> list[Figure]:
@@ -87,6 +90,6 @@ def files(document: Document) -> dict[str, str]:
 
     shown = chapters(document)
     contents = {RESULTS: to_json(document), PAGE: render_page(document, shown, _left_out(document))}
-    for module in _present(document):
+    for module, _ in _present(document):
         contents |= module.tables(document)
     return contents | {figure.file: figure.svg for figure in figures(shown)}

@@ -1,14 +1,20 @@
-"""Numbers and names as they are written for people."""
+"""Numbers and names as they are written for people, and tables in which text stays text."""
 
-from collections.abc import Sequence
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 from unicodedata import category
 
 from pleached.runtime.errors import listed
 
 # Invisible, but part of the spelling in Persian and in the scripts of India.
 _JOINERS = "\u200c\u200d"
-_MOST_DIGITS = 8
+_MAX_DIGITS = 8
+_FORMULA = re.compile(r"\s*[-=+@－＝＋＠]")
+_NUMBER = re.compile(r"[-+][0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ def with_interval(value: float, low: float | None, high: float | None) -> str:
     """Such as "1.005 (1.004 to 1.006)": three digits, or as many as tell the numbers apart."""
     if low is None or high is None:
         return _number(value, 3)
-    for digits in range(3, _MOST_DIGITS + 1):
+    for digits in range(3, _MAX_DIGITS + 1):
         texts = [_number(each, digits) for each in (value, low, high)]
         if len(set(texts)) == len(texts):
             break
@@ -82,3 +88,21 @@ def printable(text: str) -> str:
 
 def _is_writing(character: str) -> bool:
     return character.isprintable() or category(character) == "Zs" or character in _JOINERS
+
+
+def to_tsv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    """One record per row; `None` is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    """Spreadsheets run a cell that starts like a formula unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    # The writer quotes a line feed, but a bare carriage return would start a new record.
+    value = value.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value

@@ -75,8 +75,8 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 
 @instruction
-def publish(_: Any, array: Any, offset: Any, value: Any) -> Any:
-    """Store a 64-bit value. A thread that `observe`s it also sees every earlier write."""
+def store_release(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    """Store a 64-bit value. A thread that `load_acquire`s it also sees every earlier write."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         pointer = address(context, builder, signature, arguments)
@@ -86,8 +86,8 @@ def publish(_: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @instruction
-def observe(_: Any, array: Any, offset: Any) -> Any:
-    """Load a 64-bit value that another thread may `publish`."""
+def load_acquire(_: Any, array: Any, offset: Any) -> Any:
+    """Load a 64-bit value that another thread may `store_release`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load_atomic(address(context, builder, signature, arguments), "acquire", 8)

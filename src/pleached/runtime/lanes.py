@@ -109,7 +109,7 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
 
 
 @instruction
-def spread(_: Any, scalar: Any) -> Any:
+def broadcast(_: Any, scalar: Any) -> Any:
     """The scalar in every lane."""
     dtype = types.unliteral(scalar)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pleached.runtime.arrays import Floats
 from pleached.runtime.jit import kernel
 
-_MOST_STEPS = 50
+_MAX_STEPS = 50
 _TOLERANCE = 1e-10
 
 
@@ -25,7 +25,7 @@ def calibrate(scores: Floats, is_positive: NDArray[np.bool_], costs: Floats) -> 
     for rule in range(len(scores)):
         slope = offset = 0.0
         loss, slope_step, offset_step = _newton(scores[rule], is_positive, costs, slope, offset)
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             trial = _newton(
                 scores[rule], is_positive, costs, slope + slope_step, offset + offset_step
             )

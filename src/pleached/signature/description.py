@@ -6,12 +6,12 @@ import numpy as np
 
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.table import Column, Kind
+from pleached.resampling.encoding import AS_NUMBER
 from pleached.runtime.arrays import Floats
-from pleached.signature.findings import Feature, Rule, StandIn, Term
+from pleached.signature.findings import Rule, SignatureFeature, StandIn, Term
 from pleached.signature.fitting import RulePath
 from pleached.signature.problem import Problem
 from pleached.signature.stand_ins import Swap
-from pleached.validation.encoding import AS_NUMBER
 
 
 def describe_rules(
@@ -47,7 +47,7 @@ def describe_features(
     step: int,
     swaps: Mapping[int, Sequence[Swap]],
     resampled: Sequence[set[int]],
-) -> tuple[Feature, ...]:
+) -> tuple[SignatureFeature, ...]:
     """`resampled` holds each bootstrap resample's signature."""
     names, features = problem.table.names, []
     for feature, (rule, term) in leading_terms(path, step).items():
@@ -61,7 +61,7 @@ def describe_features(
         family = {feature, *(swap.feature for swap in swaps[feature])}
         subject = _subject(_column(problem, path, term), path.terms.level[term])
         features.append(
-            Feature(
+            SignatureFeature(
                 name=names[feature],
                 weight=weight,
                 weight_in_units=weight / float(path.terms.scale[term]),

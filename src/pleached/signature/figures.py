@@ -12,8 +12,8 @@ from pleached.signature.fitting import BASELINE, RulePath
 from pleached.signature.problem import Problem, take_terms
 from pleached.signature.selection import Choice
 
-_MOST_FEATURES = 30
-_MOST_SAMPLES = 120
+_MAX_FEATURES = 30
+_MAX_SAMPLES = 120
 
 
 def path_figure(problem: Problem, choice: Choice, is_found: bool) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def path_figure(problem: Problem, choice: Choice, is_found: bool) -> dict[str, A
                 "in_signature": is_found and feature in chosen,
                 "weights": path.weights[start:, rule, term].round(4),
             }
-            for feature, (rule, term) in shown[:_MOST_FEATURES]
+            for feature, (rule, term) in shown[:_MAX_FEATURES]
         ],
     }
 
@@ -50,7 +50,7 @@ def stability_figure(
             "stability": count / len(resampled),
             "in_signature": feature in signature,
         }
-        for feature, count in counts.most_common(_MOST_FEATURES)
+        for feature, count in counts.most_common(_MAX_FEATURES)
     ]
 
 
@@ -58,11 +58,11 @@ def heat_map_figure(
     dataset: Dataset, problem: Problem, path: RulePath, step: int, rng: np.random.Generator
 ) -> dict[str, Any]:
     """Standardised values, (features, samples). Samples go by class and then by score."""
-    rows = problem.thin(np.arange(len(problem.labels)), _MOST_SAMPLES, rng)
+    rows = problem.thin(np.arange(len(problem.labels)), _MAX_SAMPLES, rng)
     scores, labels = path.scores(problem.apply(path.terms, rows), step), problem.labels[rows]
     own_scores = scores[:, 0] if problem.n_classes == 2 else scores[np.arange(len(rows)), labels]
     rows = rows[np.lexsort((own_scores, labels))]
-    leading = list(leading_terms(path, step).values())[:_MOST_FEATURES]
+    leading = list(leading_terms(path, step).values())[:_MAX_FEATURES]
     leading.sort(key=lambda place: (place[0], path.weights[step][place] > 0))
     terms = np.array([term for _, term in leading])
     names = dataset.sample_names

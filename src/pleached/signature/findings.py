@@ -54,7 +54,7 @@ class StandIn:
 
 
 @dataclass(frozen=True)
-class Feature:
+class SignatureFeature:
     """A member of the signature. If it has several terms, the weights are its largest term's.
 
     Attributes:
@@ -99,7 +99,7 @@ class Signature:
 
     classes: tuple[str, ...]
     n_samples: int
-    features: tuple[Feature, ...]
+    features: tuple[SignatureFeature, ...]
     rules: tuple[Rule, ...]
     C: float | None
     error: float

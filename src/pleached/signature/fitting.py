@@ -8,13 +8,12 @@ from itertools import chain, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.classifiers.sparse_svm.one_versus_rest import decide
-from pleached.classifiers.sparse_svm.path import Rules, gather, sample_costs, walk
-from pleached.classifiers.sparse_svm.programme import Programme
+from pleached.resampling.encoding import Encoder
 from pleached.runtime.arrays import Codes, Floats
 from pleached.signature.calibration import calibrate
 from pleached.signature.problem import Problem, Sample, take_terms
-from pleached.validation.encoding import Encoder
+from pleached.sparse_svm.path import Rules, decide, gather, sample_costs, walk
+from pleached.sparse_svm.programme import Programme
 
 # The samples' costs sum to 1, so a C means the same in folds of any size. The first C is too small
 # for any feature: its rules are the baseline, which uses the covariates alone. A feature whose
@@ -22,8 +21,8 @@ from pleached.validation.encoding import Encoder
 GRID = np.r_[1e-6, 2 ** np.arange(-3, 10.25, 0.25)]
 BASELINE = 0
 
-_MOST_WEIGHTS_PER_RULE = 50
-_MOST_WEIGHTS = 400
+_MAX_WEIGHTS_PER_RULE = 50
+_MAX_WEIGHTS = 400
 # A nominal feature may carry a weight for each of its levels.
 _WEIGHTS_PER_ASKED_FEATURE = 4
 # Steps ever closer together find the last rule within `max_features`.
@@ -143,7 +142,7 @@ def _walk_while_short(
 def _is_short(problem: Problem, source: Codes, rules: Rules) -> bool:
     """Whether the rules keep within the limits."""
     features = _sources(source, rules)
-    most_weights = min(_MOST_WEIGHTS_PER_RULE * len(rules), _MOST_WEIGHTS)
+    most_weights = min(_MAX_WEIGHTS_PER_RULE * len(rules), _MAX_WEIGHTS)
     if problem.max_features is None:
         return len(features) <= most_weights
     most_weights = max(most_weights, _WEIGHTS_PER_ASKED_FEATURE * problem.max_features)

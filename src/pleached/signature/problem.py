@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pleached.classifiers.sparse_svm.one_versus_rest import positive_classes
-from pleached.classifiers.study import Study
+from pleached.resampling.encoding import Encoder
+from pleached.resampling.study import Study
 from pleached.runtime.arrays import Codes, Floats
-from pleached.validation.encoding import Encoder
+from pleached.sparse_svm.path import positive_classes
 
 # A path's cost grows with the square of its rows, and there is one path for each rule.
-_MOST_ROWS_FOR_ONE_RULE = 4_000
-_MOST_CELLS = 2_500_000
+_MAX_ROWS_FOR_ONE_RULE = 4_000
+_MAX_CELLS = 2_500_000
 # Each rule's path takes time in proportion to the cells.
-_MOST_CELLS_OF_ALL_RULES = 10_000_000
-_FEWEST_COLUMNS = 500
+_MAX_CELLS_OF_ALL_RULES = 10_000_000
+_MIN_COLUMNS = 500
 _CELLS_PER_BLOCK = 2**20
-_FEWEST_COLUMNS_PER_BLOCK = 16
+_MIN_COLUMNS_PER_BLOCK = 16
 
 
 class Sample(NamedTuple):
@@ -39,15 +39,15 @@ class Problem(Study):
         return positive_classes(self.n_classes)
 
     @property
-    def most_rows(self) -> int:
+    def max_rows(self) -> int:
         """The most rows that one fit trains on."""
-        return int(_MOST_ROWS_FOR_ONE_RULE / np.sqrt(len(self.rules)))
+        return int(_MAX_ROWS_FOR_ONE_RULE / np.sqrt(len(self.rules)))
 
     @property
     def shortlist_width(self) -> int | None:
         """How many encoded columns a fit gets to see, or `None` if it sees them all."""
-        most_cells = min(_MOST_CELLS, _MOST_CELLS_OF_ALL_RULES // len(self.rules))
-        width = max(_FEWEST_COLUMNS, most_cells // min(len(self.labels), self.most_rows))
+        most_cells = min(_MAX_CELLS, _MAX_CELLS_OF_ALL_RULES // len(self.rules))
+        width = max(_MIN_COLUMNS, most_cells // min(len(self.labels), self.max_rows))
         return width if self.widths.sum() > width else None
 
     def shortlist(self, sample: Sample) -> Codes:
@@ -74,7 +74,7 @@ class Problem(Study):
 
     def draw(self, rows: Codes, rng: np.random.Generator) -> Sample:
         """What one fit trains on, out of `rows`, which may repeat."""
-        return Sample(*np.unique(self.thin(rows, self.most_rows, rng), return_counts=True))
+        return Sample(*np.unique(self.thin(rows, self.max_rows, rng), return_counts=True))
 
     def encode(self, rows: Codes, columns: Codes) -> tuple[Encoder, Floats]:
         """Learn the encoding of some columns on `rows`, and apply it to them."""
@@ -90,7 +90,7 @@ class Problem(Study):
 
     def blocks(self) -> list[Codes]:
         """The features, in runs small enough to be encoded at once."""
-        width = max(_FEWEST_COLUMNS_PER_BLOCK, _CELLS_PER_BLOCK // len(self.labels))
+        width = max(_MIN_COLUMNS_PER_BLOCK, _CELLS_PER_BLOCK // len(self.labels))
         block_numbers = self.widths.cumsum() // width
         return np.split(np.arange(self.n_features), np.flatnonzero(np.diff(block_numbers)) + 1)
 

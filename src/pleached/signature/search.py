@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from pleached.dataset.dataset import Dataset
+from pleached.resampling.splits import bootstrap, cross_validation
 from pleached.runtime.arrays import Floats
 from pleached.runtime.parallel import run_each
 from pleached.runtime.progress import Progress
 from pleached.signature.description import describe_features, describe_rules
 from pleached.signature.figures import heat_map_figure, path_figure, stability_figure
-from pleached.signature.findings import Feature, Rule, Signature
+from pleached.signature.findings import Rule, Signature, SignatureFeature
 from pleached.signature.fitting import BASELINE, GRID, RulePath, fit_path
 from pleached.signature.problem import Problem, Sample
 from pleached.signature.selection import (
@@ -27,10 +28,9 @@ from pleached.signature.selection import (
     plan_for,
 )
 from pleached.signature.stand_ins import find_stand_ins
-from pleached.validation.splits import bootstrap, cross_validation
 
 # A stand-in may add one standard error to the balanced error, or this much if that is more.
-_LEAST_TOLERANCE = 0.01
+_MIN_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ def search_signature(
     error, balanced = assessment.error, assessment.balanced_error
     is_found = assessment.beats_baseline and len(path.features(step)) > 0
 
-    features: tuple[Feature, ...] = ()
+    features: tuple[SignatureFeature, ...] = ()
     rules: tuple[Rule, ...] = ()
     figures: dict[str, Any] = {"stability": [], "heat_map": None}
     figures["path"] = path_figure(problem, choice, is_found)
@@ -103,7 +103,7 @@ def search_signature(
         resampled = search.resample(choice)
         progress("Looking for stand-ins")
         standard_error = (balanced.high - balanced.low) / 4  # the interval reaches two each way
-        tolerance = max(standard_error, _LEAST_TOLERANCE)
+        tolerance = max(standard_error, _MIN_TOLERANCE)
         swaps = find_stand_ins(problem, path, step, sample.rows, tolerance, n_jobs)
         features = describe_features(dataset, problem, path, step, swaps, resampled)
         rules = describe_rules(dataset, problem, path, step)
@@ -129,9 +129,9 @@ def search_signature(
 
 def _notes(problem: Problem, choice: Choice, is_found: bool) -> tuple[str, ...]:
     notes = []
-    if len(problem.labels) > problem.most_rows:
+    if len(problem.labels) > problem.max_rows:
         notes.append(
-            f"Each rule was fitted on at most {problem.most_rows:,} rows, drawn at random with "
+            f"Each rule was fitted on at most {problem.max_rows:,} rows, drawn at random with "
             f"rare classes kept whole; the error is measured on all {len(problem.labels):,}."
         )
     if (width := problem.shortlist_width) is not None:

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pleached.constants import LENGTH_P_VALUE, SIGNATURE_P_VALUE
+from pleached.resampling.intervals import Interval, error_interval, p_value_worse
+from pleached.resampling.splits import Split, cross_validation
 from pleached.runtime.arrays import Codes, Floats
 from pleached.signature.fitting import BASELINE, RulePath
 from pleached.signature.problem import Problem
-from pleached.validation.intervals import Interval, error_interval, p_value_worse
-from pleached.validation.splits import Split, cross_validation
 
-# One-sided. At 5%, a small study would give up too much accuracy for a shorter signature.
-_TOLD_APART = 0.1
-# One-sided, to match a 95% interval.
-_SIGNIFICANCE = 0.025
-_MOST_INNER_TEST_ROWS = 10_000
+_MAX_INNER_TEST_ROWS = 10_000
 # Rows, for one rule. A path's time grows first as the rows do, and then as their square.
 _SMALL, _MEDIUM = 400, 2_500
 _MANY_RULES = 15
@@ -48,7 +45,7 @@ def inner_splits(
         problem.labels[rows], plan.inner_folds, plan.repeats, units=problem.units_of(rows), seed=rng
     )
     return [
-        Split(rows[train], problem.thin(rows[test], _MOST_INNER_TEST_ROWS, rng))
+        Split(rows[train], problem.thin(rows[test], _MAX_INNER_TEST_ROWS, rng))
         for train, test in splits
     ]
 
@@ -84,7 +81,9 @@ def choose(problem: Problem, job: tuple[Sequence[Split], Sequence[RulePath]]) ->
     pooled = [Split(tested, tested)]
 
     def is_as_good(step: int) -> bool:
-        return p_value_worse(pooled, [losses[step]], [losses[best]], problem.units) >= _TOLD_APART
+        return (
+            p_value_worse(pooled, [losses[step]], [losses[best]], problem.units) >= LENGTH_P_VALUE
+        )
 
     return Choice(path, errors, best, next(filter(is_as_good, candidates)))
 
@@ -130,7 +129,7 @@ def assess(problem: Problem, splits: Sequence[Split], choices: Sequence[Choice])
     error = error_interval(splits, mistakes, units)
     if has_covariates:
         # Their error is estimated on the same rows, whereas that of guessing is known.
-        beats_baseline = p_value < _SIGNIFICANCE
+        beats_baseline = p_value < SIGNATURE_P_VALUE
     else:
         # A tiny class leaves the balanced error unsure, however clearly the large ones part.
         beats_baseline = balanced.high < to_beat or error.high < np.mean(labels != commonest)

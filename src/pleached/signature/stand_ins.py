@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pleached.classifiers.sparse_svm.one_versus_rest import decide
+from pleached.constants import STAND_IN_CORRELATION
+from pleached.resampling.encoding import Encoder
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.parallel import run_each
 from pleached.signature.fitting import RulePath
 from pleached.signature.problem import Problem, take_terms
-from pleached.validation.encoding import Encoder
+from pleached.sparse_svm.path import decide
 
-# Two features that share half their variance.
-_LEAST_CORRELATION = 0.7
-_MOST_TRIED = 20
-MOST_STAND_INS = 5
+_MAX_TRIED = 20
+MAX_STAND_INS = 5
 
 
 class Swap(NamedTuple):
@@ -54,7 +53,7 @@ def find_stand_ins(
     n_tried = dict.fromkeys(swaps, 0)
     for term, correlation, column in candidates:
         replaced, feature = int(path.terms.source[term]), int(column.source[0])
-        if n_tried[replaced] == _MOST_TRIED:
+        if n_tried[replaced] == _MAX_TRIED:
             continue
         n_tried[replaced] += 1
         original = encoded[:, [term]]
@@ -64,7 +63,7 @@ def find_stand_ins(
         added_error = float(np.mean(weights * (decide(swapped) != labels)) - own_error)
         if added_error <= tolerance:
             swaps[replaced].setdefault(feature, Swap(feature, correlation, added_error))
-    return {feature: list(found.values())[:MOST_STAND_INS] for feature, found in swaps.items()}
+    return {feature: list(found.values())[:MAX_STAND_INS] for feature, found in swaps.items()}
 
 
 def _correlated(
@@ -83,7 +82,7 @@ def _correlated(
     return [
         _Candidate(term, float(row[column]), take_terms(encoder, np.array([column])))
         for term, row in zip(terms, correlations, strict=True)
-        for column in np.argsort(-np.abs(row), kind="stable")[:_MOST_TRIED]
+        for column in np.argsort(-np.abs(row), kind="stable")[:_MAX_TRIED]
         if abs(row[column]) >= least
     ]
 
@@ -91,7 +90,7 @@ def _correlated(
 def _least_correlation(n_rows: int, n_features: int) -> float:
     """Strong, and more than the best of all the features reaches by chance once in twenty."""
     by_chance = NormalDist().inv_cdf(1 - 0.025 / n_features) / np.sqrt(max(n_rows - 3, 1))
-    return max(_LEAST_CORRELATION, float(np.tanh(by_chance)))
+    return max(STAND_IN_CORRELATION, float(np.tanh(by_chance)))
 
 
 def _unit(centred: Floats) -> Floats:

@@ -11,8 +11,8 @@ from pleached.dataset.prepare import as_dataset
 from pleached.runtime.parallel import run_each
 from pleached.runtime.progress import Progress, silent
 from pleached.trees.parameters import check_parameters
-from pleached.trees.sample import Sample
-from pleached.trees.trials import run_trial
+from pleached.trees.sample import TreeSample
+from pleached.trees.stopping import run_trial
 
 CART = -1.0
 ALPHAS = tuple(tenths / 10 for tenths in range(10))
@@ -78,12 +78,14 @@ def select_rit_alpha(
     check_parameters(settings)
     dataset = as_dataset(X, y, task=task)
     features, outcome = dataset.features, dataset.outcome
-    sample = Sample.of(features.values(), features.is_nominal, outcome.values, len(outcome.classes))
+    sample = TreeSample.of(
+        features.values(), features.is_nominal, outcome.values, len(outcome.classes)
+    )
     return scan_alphas(sample, np.random.SeedSequence(random_state), **settings)
 
 
 def scan_alphas(
-    sample: Sample,
+    sample: TreeSample,
     seed: np.random.SeedSequence,
     *,
     n_models: int = _N_MODELS,
@@ -113,5 +115,5 @@ def scan_alphas(
     return AlphaSelection(chosen, tuple(curve))
 
 
-def _score(sample: Sample, seed: np.random.SeedSequence, **settings: Any) -> float:
+def _score(sample: TreeSample, seed: np.random.SeedSequence, **settings: Any) -> float:
     return run_trial(sample, seed, **settings).score

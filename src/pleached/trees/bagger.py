@@ -7,14 +7,13 @@ import numpy as np
 
 from pleached.runtime.arrays import Array, power_of_two_near
 from pleached.runtime.threads import share_out, worthwhile_threads
+from pleached.trees.ensemble import first_nodes, join_nodes
 from pleached.trees.kernels.bagging import bag
+from pleached.trees.kernels.barrier import WorkerSlot, make_slots
 from pleached.trees.kernels.exact import make_exact
 from pleached.trees.kernels.growing import make_grower
-from pleached.trees.kernels.layout import Codes, Nodes, empty_nodes
-from pleached.trees.kernels.meeting import Seat, make_seats
-from pleached.trees.kernels.rules import Rules
-from pleached.trees.nodes import first_nodes, join_nodes
-from pleached.trees.sample import Sample
+from pleached.trees.kernels.layout import BinCodes, Nodes, Rules, empty_nodes
+from pleached.trees.sample import TreeSample
 from pleached.trees.team import feature_team, run_together, trees_per_call
 
 _VALUES_PER_THREAD = 50_000  # tried at the roots of its trees: fewer do not repay starting it
@@ -27,8 +26,8 @@ class Bagger:
 
     def __init__(
         self,
-        codes: Codes,
-        sample: Sample,
+        codes: BinCodes,
+        sample: TreeSample,
         rules: Rules,
         *,
         bootstrap: bool,
@@ -50,26 +49,26 @@ class Bagger:
         n_features, n_rows = self._codes.by_column.shape
         if n_trees == 1 and self._rules.max_features == n_features:
             team = feature_team(self._codes, self._n_jobs)
-            return run_together([self._prepare(seat, features, seeds) for seat, features in team])
+            return run_together([self._prepare(slot, features, seeds) for slot, features in team])
         n_values = n_trees * n_rows * self._rules.max_features
-        most_threads = min(n_trees, n_values // _VALUES_PER_THREAD)
-        n_threads = worthwhile_threads(self._n_jobs, most_threads)
+        max_threads = min(n_trees, n_values // _VALUES_PER_THREAD)
+        n_threads = worthwhile_threads(self._n_jobs, max_threads)
         per_call = trees_per_call(self._codes, self._rules.max_nodes(n_rows))
         n_pieces = min(n_threads * math.ceil(n_trees / n_threads / per_call), n_trees)
         pieces = np.array_split(seeds, n_pieces)
-        (alone,), features = make_seats(1), range(n_features)
+        (alone,), features = make_slots(1), range(n_features)
         return join_nodes(
             share_out(lambda piece: self._prepare(alone, features, piece)(), pieces, n_threads)
         )
 
-    def loss(self, sums: Array, n_rounds: int, sample: Sample) -> float:
+    def loss(self, sums: Array, n_rounds: int, sample: TreeSample) -> float:
         return bagging_loss(sums / n_rounds, sample)
 
-    def _prepare(self, seat: Seat, features: range, seeds: Array) -> Callable[[], Nodes]:
+    def _prepare(self, slot: WorkerSlot, features: range, seeds: Array) -> Callable[[], Nodes]:
         """Allocate what a tree for each seed needs, and return the call that grows them."""
         codes, rules, n_rows = self._codes, self._rules, len(self._targets)
         n_outputs = len(self.baseline)
-        grower = make_grower(codes, rules, seat, features)
+        grower = make_grower(codes, rules, slot, features)
         criterion = make_exact(codes, rules, self._targets, self._outputs, n_outputs)
         nodes = empty_nodes(len(seeds) * rules.max_nodes(n_rows), n_outputs, codes)
         return lambda: first_nodes(
@@ -83,7 +82,7 @@ def means_to_probabilities(means: Array) -> Array:
     return np.hstack([1 - shares, shares]) if shares.shape[1] == 1 else shares
 
 
-def bagging_loss(means: Array, sample: Sample) -> float:
+def bagging_loss(means: Array, sample: TreeSample) -> float:
     """The mean squared error, which for classes is the Brier score."""
     expected = sample.targets[:, None]
     if sample.n_classes > 2:

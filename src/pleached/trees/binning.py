@@ -9,9 +9,9 @@ from pleached.runtime.arrays import Array, aligned_zeros
 from pleached.runtime.lanes import N_LANES
 from pleached.runtime.threads import share_out, worthwhile_threads
 from pleached.trees.kernels.bins import assign_bins, choose_bins
-from pleached.trees.kernels.layout import MISSING_BIN, MOST_BINS, Codes
+from pleached.trees.kernels.layout import MISSING_BIN, N_BIN_CODES, BinCodes
 
-MAX_BINS = MOST_BINS - 1
+MAX_BINS = N_BIN_CODES - 1
 DEFAULT_BINS = 63
 _VALUES_PER_BLOCK = 1 << 16
 _COLUMNS_PER_LINE = 8
@@ -28,7 +28,7 @@ class BinnedFeatures:
         level_bins: For each nominal feature, the bin of each of its codes.
     """
 
-    codes: Codes
+    codes: BinCodes
     lows: Array
     highs: Array
     level_bins: dict[int, Array]
@@ -68,7 +68,7 @@ def bin_features(
     is_nominal = np.zeros(n_features, bool) if is_nominal is None else np.array(is_nominal, bool)
     if values.dtype == np.int8:
         max_bins = min(max_bins, int(values.max(initial=0)) + 1)
-    codes = Codes(
+    codes = BinCodes(
         np.empty((n_features, n_rows), np.uint8),
         _room_for_rows(n_rows, n_features),
         n_bins=np.empty(n_features, np.int64),
@@ -108,7 +108,7 @@ def _bin_block(values: Array, block: slice, binned: BinnedFeatures) -> None:
     codes.has_missing[block] = np.isnan(ordered[:, -1])
     highs, n_bins = binned.highs[block], codes.n_bins[block]
     choose_bins(ordered, binned.lows[block], highs, n_bins)
-    edges = aligned_zeros(MOST_BINS + N_LANES, np.float64)
+    edges = aligned_zeros(N_BIN_CODES + N_LANES, np.float64)
     assign_bins(columns, highs, n_bins, edges, codes.by_column[block])
     for offset in np.flatnonzero(codes.is_nominal[block]):
         feature, level_bins = int(block.start + offset), _number_levels(columns[offset])

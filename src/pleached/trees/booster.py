@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.trees.ensemble import first_nodes, join_nodes
 from pleached.trees.kernels.growing import Grower, make_grower
-from pleached.trees.kernels.layout import Codes, Nodes, empty_nodes
+from pleached.trees.kernels.layout import BinCodes, Nodes, empty_nodes, make_rules
 from pleached.trees.kernels.packed import Packed, make_packed
 from pleached.trees.kernels.rounds import BLOCK_ROWS, Fit, boost
-from pleached.trees.kernels.rules import make_rules
-from pleached.trees.nodes import first_nodes, join_nodes
-from pleached.trees.sample import Sample
+from pleached.trees.sample import TreeSample
 from pleached.trees.team import quickest_team, run_together, trees_per_call
 
 
@@ -44,7 +43,7 @@ class Booster:
 
     def __init__(
         self,
-        codes: Codes,
+        codes: BinCodes,
         targets: Array,
         n_classes: int,
         settings: BoostingSettings,
@@ -73,8 +72,8 @@ class Booster:
         start = np.exp(self.baseline) if n_classes else self.baseline
         ridge, least_hessian = settings.l2_regularization, settings.min_hessian_leaf
         self._members = []
-        for seat, features in quickest_team(codes, self._max_nodes, n_jobs):
-            criterion = make_packed(codes, rules, seat, features, ridge, least_hessian)
+        for slot, features in quickest_team(codes, self._max_nodes, n_jobs):
+            criterion = make_packed(codes, rules, slot, features, ridge, least_hessian)
             fit = Fit(
                 int(n_classes),
                 float(settings.learning_rate),
@@ -86,7 +85,7 @@ class Booster:
                 hessians=weights.copy(),
                 block_sums=np.empty(2 * len(range(0, n_rows, BLOCK_ROWS))),
             )
-            self._members.append(_Member(make_grower(codes, rules, seat, features), criterion, fit))
+            self._members.append(_Member(make_grower(codes, rules, slot, features), criterion, fit))
 
     def add_rounds(self, n_rounds: int) -> Nodes:
         """Boost further, and return the new trees."""
@@ -95,7 +94,7 @@ class Booster:
         starts = range(0, n_rounds, per_call)
         return join_nodes([self._boost(seeds[start : start + per_call]) for start in starts])
 
-    def loss(self, sums: Array, n_rounds: int, sample: Sample) -> float:
+    def loss(self, sums: Array, n_rounds: int, sample: TreeSample) -> float:
         """The mean squared error, or log-loss."""
         if not sample.n_classes:
             return sample.mean((sample.targets - sums[:, 0]) ** 2)

@@ -15,15 +15,13 @@ from pleached.trees.estimator import (
     ConservativeRegressor,
     ManyTrees,
 )
-from pleached.trees.kernels.rules import DEFAULT_ALPHA, DEFAULT_SCOPE
-from pleached.trees.sample import Sample
+from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE
+from pleached.trees.sample import TreeSample
 
 Stages = Iterable[int] | None
 
 
 class _Boosting(ManyTrees):
-    min_hessian_leaf = 0.0  # for a pickled model that lacks it
-
     def __init__(
         self,
         n_estimators: int = 100,
@@ -60,7 +58,7 @@ class _Boosting(ManyTrees):
         self.random_state = random_state
 
     def _make_learner(
-        self, sample: Sample, binned: BinnedFeatures, rng: np.random.Generator
+        self, sample: TreeSample, binned: BinnedFeatures, rng: np.random.Generator
     ) -> Booster:
         settings = BoostingSettings(
             self.rit_alpha,

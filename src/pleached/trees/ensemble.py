@@ -1,6 +1,6 @@
 """Fitted trees, and their predictions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,14 +11,12 @@ from pleached.runtime.errors import InputError
 from pleached.runtime.lanes import N_LANES
 from pleached.runtime.threads import even_ranges, share_out, worthwhile_threads
 from pleached.trees.binning import BinnedFeatures, as_floats, bins_of_levels
-from pleached.trees.kernels.descent import Routes, add_leaves
-from pleached.trees.kernels.layout import SPLIT, Nodes
-from pleached.trees.kernels.thresholds import write_splits
-from pleached.trees.nodes import tree_starts
+from pleached.trees.kernels.descent import Routes, add_leaves, write_splits
+from pleached.trees.kernels.layout import NODE, SPLIT, Nodes
 
 _DESCENTS_PER_THREAD = 50_000
 _BLOCK_BYTES = 1 << 15
-_FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 32, 256
+_MIN_BLOCK_ROWS, _MAX_BLOCK_ROWS = 32, 256
 _NODES_PER_ROW = 4  # of a tree, that a block of rows is worth bringing into the cache
 
 
@@ -90,8 +88,8 @@ class Ensemble:
         routes = self.routes
         routes = routes._replace(roots=routes.roots[trees], depths=routes.depths[trees])
         # A block of rows should fit the cache, yet be worth bringing a large tree into it for.
-        block = min(_BLOCK_BYTES // rows[0].nbytes, _MOST_BLOCK_ROWS)
-        block = max(block, len(self.records) // len(self) // _NODES_PER_ROW, _FEWEST_BLOCK_ROWS)
+        block = min(_BLOCK_BYTES // rows[0].nbytes, _MAX_BLOCK_ROWS)
+        block = max(block, len(self.records) // len(self) // _NODES_PER_ROW, _MIN_BLOCK_ROWS)
 
         def work(share: range) -> bool:
             own, (nodes, moving) = slice(share.start, share.stop), np.empty((2, block), np.uint32)
@@ -110,3 +108,29 @@ class Ensemble:
         for feature, level_bins in self.level_bins.items():
             rows[:, feature] = bins_of_levels(rows[:, feature], level_bins)
         return rows
+
+
+def first_nodes(nodes: Nodes, count: int) -> Nodes:
+    """A copy of the first `count` nodes."""
+    return join_nodes([Nodes(*(array[:count] for array in nodes))])
+
+
+def first_trees(nodes: Nodes, count: int) -> Nodes:
+    """The first `count` trees, or all if there are no more."""
+    starts = tree_starts(nodes.records)
+    return first_nodes(nodes, starts[count]) if count < len(starts) else nodes
+
+
+def join_nodes(parts: Sequence[Nodes]) -> Nodes:
+    records, values, left_levels = zip(*parts, strict=True)
+    return Nodes(join_records(records), np.concatenate(values), np.concatenate(left_levels))
+
+
+def join_records(parts: Sequence[Array]) -> Array:
+    # As plain bytes: NumPy would copy each field of each record on its own.
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(NODE)
+
+
+def tree_starts(records: Array) -> Array:
+    """Where each tree's root is."""
+    return np.flatnonzero(records["depth"] == 0)

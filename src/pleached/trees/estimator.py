@@ -16,8 +16,8 @@ from pleached.trees.binning import BinnedFeatures
 from pleached.trees.categories import Categories
 from pleached.trees.ensemble import Ensemble
 from pleached.trees.parameters import check_parameters
-from pleached.trees.sample import Sample
-from pleached.trees.stopping import Learner, grow_while_improving
+from pleached.trees.sample import TreeSample
+from pleached.trees.stopping import Trainer, grow_while_improving
 
 _FLOATS = [np.float64, np.float32]
 
@@ -47,7 +47,7 @@ class ConservativeModel(BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble: ...
+    def _fit(self, sample: TreeSample, rng: np.random.Generator) -> Ensemble: ...
 
     @abstractmethod
     def _outputs(self, X: ArrayLike) -> Array:
@@ -65,7 +65,7 @@ class ConservativeModel(BaseEstimator, ABC):
     ) -> None:
         weights = _check_weights(sample_weight, len(targets))
         is_nominal = self._categories.is_nominal(values.shape[1])
-        sample = Sample(values, is_nominal, targets, n_classes, weights)
+        sample = TreeSample(values, is_nominal, targets, n_classes, weights)
         if not weights.all():
             sample = sample.take_rows(np.flatnonzero(weights))
         seed = check_random_state(self.random_state).randint(1 << 31)
@@ -85,30 +85,28 @@ class ManyTrees(ConservativeModel):
 
     @abstractmethod
     def _make_learner(
-        self, sample: Sample, binned: BinnedFeatures, rng: np.random.Generator
-    ) -> Learner: ...
+        self, sample: TreeSample, binned: BinnedFeatures, rng: np.random.Generator
+    ) -> Trainer: ...
 
-    def _fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
+    def _fit(self, sample: TreeSample, rng: np.random.Generator) -> Ensemble:
         if self.early_stopping:
             sample, held = sample.hold_out(self.validation_fraction, rng)
         binned = sample.binned(self.max_bins, self.n_jobs)
-        learner = self._make_learner(sample, binned, rng)
+        trainer = self._make_learner(sample, binned, rng)
         if self.early_stopping:
             nodes, self.validation_loss_ = grow_while_improving(
-                learner, binned, held, max_rounds=self.n_estimators, patience=self.n_iter_no_change
+                trainer, binned, held, max_rounds=self.n_estimators, patience=self.n_iter_no_change
             )
         else:
-            nodes, self.validation_loss_ = learner.add_rounds(self.n_estimators), []
+            nodes, self.validation_loss_ = trainer.add_rounds(self.n_estimators), []
         trees = Ensemble.from_nodes(nodes, binned)
-        self._baseline = learner.baseline
-        self.n_estimators_ = len(trees) // learner.trees_per_round
+        self._baseline = trainer.baseline
+        self.n_estimators_ = len(trees) // trainer.trees_per_round
         return trees
 
 
 class ConservativeRegressor(RegressorMixin, ConservativeModel):
     """The trees see the outcome in a unit that keeps its squares from overflowing or vanishing."""
-
-    _unit = 1.0  # for a pickled model that lacks it
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X`, in which NaN is a missing value. Rows of weight 0 are left out."""

@@ -7,8 +7,8 @@ import numpy as np
 from pleached.trees.bagger import Bagger
 from pleached.trees.binning import MAX_BINS, BinnedFeatures
 from pleached.trees.estimator import ConservativeClassifier, ConservativeRegressor, ManyTrees
-from pleached.trees.kernels.rules import DEFAULT_ALPHA, DEFAULT_SCOPE
-from pleached.trees.sample import Sample
+from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE
+from pleached.trees.sample import TreeSample
 from pleached.trees.tree import AveragedTrees
 
 
@@ -47,7 +47,7 @@ class _Forest(AveragedTrees, ManyTrees):
         self.random_state = random_state
 
     def _make_learner(
-        self, sample: Sample, binned: BinnedFeatures, rng: np.random.Generator
+        self, sample: TreeSample, binned: BinnedFeatures, rng: np.random.Generator
     ) -> Bagger:
         return self._bagger(sample, binned, rng, max_depth=self.max_depth, bootstrap=self.bootstrap)
 

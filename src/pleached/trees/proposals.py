@@ -11,10 +11,17 @@ from pleached.runtime.parallel import run_each
 from pleached.runtime.threads import worthwhile_threads
 from pleached.trees.binning import BinnedFeatures
 from pleached.trees.booster import Booster, BoostingSettings
-from pleached.trees.feature_sets import FeatureSet, as_dict, features_above, sizes_of, sum_by_set
-from pleached.trees.kernels.rules import DEFAULT_ALPHA, DEFAULT_SCOPE
-from pleached.trees.nodes import join_records
-from pleached.trees.paths import mean_scores, score_paths
+from pleached.trees.ensemble import join_records
+from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE
+from pleached.trees.paths import (
+    FeatureSet,
+    as_dict,
+    features_above,
+    mean_scores,
+    score_paths,
+    sizes_of,
+    sum_by_set,
+)
 
 _SUBSAMPLE = 0.7
 _LEARNING_RATE = 0.15

@@ -11,7 +11,7 @@ from pleached.trees.binning import BinnedFeatures, bin_features
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class TreeSample:
     """Checked and encoded rows.
 
     Attributes:

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 from pleached.runtime.threads import Answer, even_ranges, worthwhile_threads
-from pleached.trees.kernels.layout import Codes
-from pleached.trees.kernels.meeting import Seat, make_seats
+from pleached.trees.kernels.barrier import WorkerSlot, make_slots
+from pleached.trees.kernels.layout import BinCodes
 
-Team = list[tuple[Seat, range]]  # each member's seat, and the features that it searches
+Team = list[tuple[WorkerSlot, range]]  # each member's seat, and the features that it searches
 
 # A member of a team waits for the others at every node, so it needs this much work.
 _FEATURES_PER_MEMBER = 4
@@ -21,15 +21,15 @@ _VALUES_PER_CALL = 100_000_000
 _NODES_PER_CALL = 1 << 16
 
 
-def feature_team(codes: Codes, n_jobs: int | None) -> Team:
+def feature_team(codes: BinCodes, n_jobs: int | None) -> Team:
     """Members that each search some features, and all repeat the work that is done on rows."""
     n_features = len(codes.by_column)
     most = min(n_features // _FEATURES_PER_MEMBER, codes.by_row.size // _VALUES_PER_MEMBER)
     shares = even_ranges(n_features, worthwhile_threads(n_jobs, most))
-    return list(zip(make_seats(len(shares)), shares, strict=True))
+    return list(zip(make_slots(len(shares)), shares, strict=True))
 
 
-def quickest_team(codes: Codes, max_nodes: int, n_jobs: int | None) -> Team:
+def quickest_team(codes: BinCodes, max_nodes: int, n_jobs: int | None) -> Team:
     """A team that shares out the rows if the table is tall, and otherwise the features.
 
     Only sums of integers are the same however the rows are shared, so this is for boosting.
@@ -41,10 +41,10 @@ def quickest_team(codes: Codes, max_nodes: int, n_jobs: int | None) -> Team:
     work_by_rows = (_ROW_WORK_IN_FEATURES + n_features) / n_members
     if work_by_rows >= _ROW_WORK_IN_FEATURES + n_features / len(by_features):
         return by_features
-    return [(seat, range(n_features)) for seat in make_seats(n_members, shares_rows=True)]
+    return [(slot, range(n_features)) for slot in make_slots(n_members, shares_rows=True)]
 
 
-def trees_per_call(codes: Codes, max_nodes: int) -> int:
+def trees_per_call(codes: BinCodes, max_nodes: int) -> int:
     return max(min(_VALUES_PER_CALL // codes.by_row.size, _NODES_PER_CALL // max_nodes), 1)
 
 
@@ -62,9 +62,9 @@ def run_together(members: Sequence[Callable[[], Answer]]) -> Answer:
         gate.wait()
         return member()
 
-    with ThreadPoolExecutor(len(members)) as pool:
+    with ThreadPoolExecutor(len(members)) as all_reduce:
         try:
-            answer, *_ = pool.map(work, members)
+            answer, *_ = all_reduce.map(work, members)
             return answer
         finally:
             gate.abort()

@@ -14,9 +14,9 @@ from pleached.trees.estimator import (
     ConservativeModel,
     ConservativeRegressor,
 )
-from pleached.trees.kernels.rules import DEFAULT_ALPHA, DEFAULT_SCOPE, make_rules
+from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE, make_rules
 from pleached.trees.parameters import count_features
-from pleached.trees.sample import Sample
+from pleached.trees.sample import TreeSample
 
 
 class AveragedTrees(ConservativeModel):
@@ -24,7 +24,7 @@ class AveragedTrees(ConservativeModel):
 
     def _bagger(
         self,
-        sample: Sample,
+        sample: TreeSample,
         binned: BinnedFeatures,
         rng: np.random.Generator,
         *,
@@ -77,7 +77,7 @@ class _Tree(AveragedTrees):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _fit(self, sample: Sample, rng: np.random.Generator) -> Ensemble:
+    def _fit(self, sample: TreeSample, rng: np.random.Generator) -> Ensemble:
         self.validation_loss_ = []
         if not self.early_stopping:
             return self._grow(sample, self.max_depth, rng)
@@ -88,7 +88,9 @@ class _Tree(AveragedTrees):
             self.validation_loss_.append(bagging_loss(means, held))
         return self._grow(sample, int(np.argmin(self.validation_loss_)), rng)
 
-    def _grow(self, sample: Sample, max_depth: int | None, rng: np.random.Generator) -> Ensemble:
+    def _grow(
+        self, sample: TreeSample, max_depth: int | None, rng: np.random.Generator
+    ) -> Ensemble:
         binned = sample.binned(self.max_bins, self.n_jobs)
         bagger = self._bagger(sample, binned, rng, max_depth=max_depth, bootstrap=False)
         return Ensemble.from_nodes(bagger.add_rounds(1), binned)

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pleached.dataset.table import Column
+from pleached.glm.design import Design
 from pleached.interactions.columns.feature import Feature, Shape
 from pleached.interactions.columns.kernels import best_cut, jump_statistics, sum_by_bin
 from pleached.interactions.columns.splines import MainEffect, build_band
-from pleached.interactions.regression.design import Design
 
 VALUES = st.lists(st.sampled_from([np.nan, 0, 1, 2, 3.5, 10, 80]), min_size=30, max_size=80).map(
     lambda values: np.r_[values, 0, 1, 2, 3.5, 10]

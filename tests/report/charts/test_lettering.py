@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pleached.report.charts.lettering import fitted, short_number, width_of
+from pleached.report.charts.axes import fitted, short_number, width_of
 
 
 def test_a_long_name_keeps_both_ends():

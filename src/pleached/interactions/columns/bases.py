@@ -5,6 +5,12 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import prod
 
+from pleached.constants import (
+    CORNER_SHARE,
+    EVERY_LEVEL_SHARE,
+    NARROW_PRODUCT_SHARE,
+    ROWS_PER_BASIS_COLUMN,
+)
 from pleached.interactions.columns.feature import Factor, Feature, Shape
 from pleached.interactions.columns.features import Basis, Features, Group
 
@@ -22,12 +28,8 @@ _SMOOTH = {
     3: ((Shape.VALUE, 1, 0.25), (Shape.RANK, 1, 0.1), (Shape.RANK, 2, 0.2), (Shape.BEND, 0, 0.05)),
     4: ((Shape.VALUE, 1, 0.15), (Shape.RANK, 1, 0.25), (Shape.RANK, 2, 0.1), (Shape.BEND, 0, 0.1)),
 }
-_EVERY_LEVEL = 0.3
-_CORNERS = 0.5
-_NARROW_PRODUCT = 3.0
-_ROWS_PER_COLUMN = 8
 _ROWS_FOR_FINEST = 4000
-_MOST_COLUMNS = 1200
+_MAX_COLUMNS = 1200
 
 
 def group_of(basis: Basis) -> Group:
@@ -48,7 +50,7 @@ def weighted_bases(
     A narrow question, such as an exposure's, is a regression's, so the plain product gets more.
     """
     members = [features[member] for member in group]
-    room = min(n_effective / _ROWS_PER_COLUMN, _MOST_COLUMNS)
+    room = min(n_effective / ROWS_PER_BASIS_COLUMN, _MAX_COLUMNS)
     shares: dict[Basis, float] = defaultdict(float)
     is_even = all(member.is_evenly_spread for member in members)
     for shape, parameter, share in _SMOOTH[len(group)]:
@@ -59,10 +61,10 @@ def weighted_bases(
         if is_affordable or parameter == 1:
             shares[basis] += share
     if is_narrow:
-        shares[tuple(factor_of(features, m, Shape.VALUE, 1) for m in group)] += _NARROW_PRODUCT
+        shares[tuple(factor_of(features, m, Shape.VALUE, 1) for m in group)] += NARROW_PRODUCT_SHARE
     if any(member.is_nominal and member.n_distinct > 3 for member in members):
-        shares[_by_level(features, group, room)] += _EVERY_LEVEL
-    corners = _CORNERS if any(member.n_distinct > 2 for member in members) else 0.0
+        shares[_by_level(features, group, room)] += EVERY_LEVEL_SHARE
+    corners = CORNER_SHARE if any(member.n_distinct > 2 for member in members) else 0.0
     total = corners + sum(shares.values())
     return {basis: share / total for basis, share in shares.items()}, corners / total
 

@@ -14,23 +14,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from pleached.constants import CUT_SHRINKAGE, LEVENE_P_VALUE
+from pleached.glm.design import Dense, Product, members_of_parts, totals_by
 from pleached.interactions.columns.bases import factor_of
 from pleached.interactions.columns.feature import Factor, Shape
 from pleached.interactions.columns.features import Basis, Features, Group
 from pleached.interactions.columns.kernels import best_cut
-from pleached.interactions.regression.design import Dense
-from pleached.interactions.regression.terms import Product, members_of_parts, totals_by
 from pleached.runtime.arrays import Floats, Singles
 
 _SIXTEENTHS = np.arange(1, 16)
 # The median is the likeliest cut, then the quartiles, and so on.
 _CUT_SHARES = np.array([1, 2, 1, 4, 1, 2, 1, 10, 1, 2, 1, 4, 1, 2, 1]) / 34
-_MOST_LEVELS = 8
+_MAX_LEVELS = 8
 _PASSES = 2
-# The p-value of Levene's test below which noise counts as uneven.
-_UNEVEN = 0.01
-# The lower terms' signal is faint, and noise peaks at the ends.
-_SHRINKAGE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +58,7 @@ class Corners:
         Corners overlap, so it gets the share that makes its p-value their weighted harmonic mean.
 
         Args:
-            residuals, weights: (channels, n_rows), in units of the noise.
+            residuals, weights: (n_outputs, n_rows), in units of the noise.
         """
         choices = [self._choices(member, len(group) < 4) for member in group]
         shape = [choice.table.shape[1] for choice in choices]
@@ -111,7 +107,9 @@ class Corners:
         scaled, counts = residual[used] / np.sqrt(weight[used]), np.bincount(cells)
         sizes = np.abs(scaled - (np.bincount(cells, scaled) / counts)[cells])
         between = np.sum(np.bincount(cells, sizes - sizes.mean()) ** 2 / counts)
-        return bool(chdtrc(max(len(counts) - 1, 1), between / (sizes.var() + 1e-300)) > _UNEVEN)
+        return bool(
+            chdtrc(max(len(counts) - 1, 1), between / (sizes.var() + 1e-300)) > LEVENE_P_VALUE
+        )
 
     def sharpen(self, basis: Basis, residual: Floats, weight: Floats) -> Basis:
         """The corner with its cuts where they fit best. For fitting: no test has paid for it."""
@@ -128,7 +126,7 @@ class Corners:
             else:
                 line = _lower_orders(contrasts, place, residual)
             feature = self._features[basis[place].feature]
-            shrinkage = 0.0 if is_own else _SHRINKAGE
+            shrinkage = 0.0 if is_own else CUT_SHRINKAGE
             cut = best_cut(feature.codes, feature.counts, line, residual, weight, shrinkage)
             n_still = 1 if cut and cut != factors[place].parameter else n_still + 1
             factors[place] = factors[place]._replace(parameter=cut or factors[place].parameter)
@@ -152,7 +150,7 @@ def _choices(features: Features, index: int, is_fine: bool) -> _Choices:
         if (feature.is_nominal or feature.n_distinct == 3)
         else np.empty(0, np.intp)
     )
-    levels = inner[: _MOST_LEVELS if is_fine else 2]
+    levels = inner[: _MAX_LEVELS if is_fine else 2]
     edges = np.unique(np.r_[0, cuts, levels, levels + 1, feature.n_distinct])
     starts = edges[:-1]
     inside = np.r_[starts >= cuts[:, None], starts == levels[:, None]]

@@ -72,7 +72,7 @@ class Feature:
         return self.distinct / self._largest
 
     @cached_property
-    def spread(self) -> float:
+    def standard_deviation(self) -> float:
         """The standard deviation."""
         centred = self._within_one - np.average(self._within_one, weights=self.counts)
         return self._largest * float(np.sqrt(np.average(centred**2, weights=self.counts)))

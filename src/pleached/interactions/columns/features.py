@@ -7,10 +7,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.constants import MIN_LEVEL_SIZE, RELATED_CORRELATION
 from pleached.dataset.table import Column, Table
+from pleached.glm.design import Product
 from pleached.interactions.columns.feature import Factor, Feature, Shape, mid_ranks, polynomials
 from pleached.interactions.columns.kernels import FEW_BINS, look_up, sum_by_bin, sum_by_few_bins
-from pleached.interactions.regression.terms import Product
 from pleached.runtime.arrays import Floats, Singles
 from pleached.runtime.memory import require_memory
 from pleached.runtime.threads import share_out, worthwhile_threads
@@ -21,12 +22,8 @@ Basis = tuple[Factor, ...]
 
 _BINS = 32
 _DEGREES = 4
-# The rank correlation beyond which two features are related, if chance does not explain it.
-_RELATED = 0.15
 _CACHED_VALUES = 60_000_000
-# Levels with fewer rows than this can carry no effect of their own, and are pooled.
-_SMALLEST_LEVEL = 3
-_MOST_LEVELS = 1000
+_MAX_LEVELS = 1000
 # Bins by row and by column, the trees' subsamples of them, and the scan's bits.
 _BYTES_PER_VALUE = 5
 _VALUES_PER_BLOCK = 1 << 22
@@ -108,10 +105,10 @@ class Features:
         """(4, n_searched, bins): polynomials in each feature's ranks, bin by bin."""
         return polynomials(mid_ranks(self.shares), self.shares, _DEGREES) * (self.shares > 0)
 
-    def layers(self, chosen: NDArray[np.intp], n_layers: int, limit: float) -> Singles:
+    def layers(self, chosen: NDArray[np.intp], n_degrees: int, limit: float) -> Singles:
         """(n_layers, chosen, n_rows): those polynomials row by row, clipped to ±`limit`."""
-        tables = self.curves[:n_layers, chosen].clip(-limit, limit).astype(np.float32)
-        layers = np.empty((n_layers, len(chosen), self.n_rows), np.float32)
+        tables = self.curves[:n_degrees, chosen].clip(-limit, limit).astype(np.float32)
+        layers = np.empty((n_degrees, len(chosen), self.n_rows), np.float32)
         look_up(self.bins, np.ascontiguousarray(chosen), np.ascontiguousarray(tables), layers)
         return layers
 
@@ -120,7 +117,7 @@ class Features:
         return self._relatedness(min(one, other), max(one, other))
 
     def are_related(self, one: int, other: int) -> bool:
-        return self.relatedness(one, other) > max(_RELATED, 3 / self.n_rows**0.5)
+        return self.relatedness(one, other) > max(RELATED_CORRELATION, 3 / self.n_rows**0.5)
 
     def correlations(self, index: int) -> Floats:
         """The rank correlation of one searched feature with each of them."""
@@ -183,9 +180,9 @@ def _reorder(column: Column, codes: Floats, outcome: Floats) -> Column:
     observed = ~np.isnan(codes)
     old = codes[observed].astype(np.intp)
     counts = np.bincount(old, minlength=len(column.levels))
-    most = min(_MOST_LEVELS, max(len(codes) // 6, 4))
+    most = min(_MAX_LEVELS, max(len(codes) // 6, 4))
     commonest = np.argsort(-counts, kind="stable")[:most]
-    kept = np.sort(commonest[counts[commonest] >= _SMALLEST_LEVEL])
+    kept = np.sort(commonest[counts[commonest] >= MIN_LEVEL_SIZE])
     pooled = np.full(len(counts), len(kept))
     pooled[kept] = np.arange(len(kept))
     labels = [*(column.levels[level] for level in kept), "a rare level"]

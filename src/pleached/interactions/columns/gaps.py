@@ -4,14 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from pleached.constants import GAP_AT_EXTREMES, GAP_SCORE, GAP_SHIFT
 from pleached.interactions.columns.feature import mid_ranks
 from pleached.interactions.columns.features import Features
 from pleached.runtime.arrays import Floats
 
-_STANDARD_ERRORS = 4
-# In standard deviations of the measure: a smaller difference does no harm, however certain.
-_SHIFTED, _AT_EXTREMES = 0.2, 0.7
-_MOST_CHANNELS = 8
+_MAX_CHANNELS = 8
 
 
 class Gaps(NamedTuple):
@@ -28,7 +26,7 @@ class Gaps(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, y: Floats) -> Self:
-        """`y` is (channels, n_rows)."""
+        """`y` is (n_outputs, n_rows)."""
         n_missing = features.counts[:, 0]
         if not n_missing.any():
             return cls(frozenset(), frozenset())
@@ -40,15 +38,15 @@ class Gaps(NamedTuple):
             return -features.sums(centred)[:, 0] * error**2 * (n_missing > 0)
 
         is_shifted, is_extreme = np.zeros((2, features.n_searched), bool)
-        for line in y[:_MOST_CHANNELS]:
+        for line in y[:_MAX_CHANNELS]:
             _, codes, counts = np.unique(line, return_inverse=True, return_counts=True)
             ranks = mid_ranks(counts / len(line))[codes]
             shift = np.abs(lead_of_observed(ranks))
-            is_shifted |= shift > np.maximum(_STANDARD_ERRORS * error, _SHIFTED)
+            is_shifted |= shift > np.maximum(GAP_SCORE * error, GAP_SHIFT)
             if len(counts) > 2:
                 lead = lead_of_observed(np.abs(ranks - 0.5))
-                is_shifted |= np.abs(lead) > np.maximum(_STANDARD_ERRORS * error, _SHIFTED)
+                is_shifted |= np.abs(lead) > np.maximum(GAP_SCORE * error, GAP_SHIFT)
                 is_extreme |= lead > np.maximum(
-                    np.maximum(_STANDARD_ERRORS * error, _AT_EXTREMES), shift
+                    np.maximum(GAP_SCORE * error, GAP_AT_EXTREMES), shift
                 )
         return cls(*(frozenset(np.flatnonzero(each).tolist()) for each in (is_shifted, is_extreme)))

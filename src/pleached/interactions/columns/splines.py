@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pleached.constants import COMMON_VALUE_SHARE
+from pleached.glm.design import BandedTerm, knot_shares
+from pleached.glm.kernels import quadratic_splines
 from pleached.interactions.columns.feature import Feature
-from pleached.interactions.regression.kernels import quadratic_splines
-from pleached.interactions.regression.terms import Band, knot_shares
 
 BY_LEVEL = 0
-MOST_PIECES = 64
+MAX_PIECES = 64
 
-_MOST_LEVELS = 64
-_COMMON_VALUE = 0.02
+_MAX_LEVELS = 64
 _ROWS_PER_CELL = 12
-_MOST_CELLS = 400
+_MAX_CELLS = 400
 
 
 class MainEffect(NamedTuple):
@@ -31,17 +31,17 @@ class MainEffect(NamedTuple):
 
 def first_pieces(feature: Feature, n_effective: float) -> int:
     """How finely a main effect starts. A number with few values may be a code (a site, an hour)."""
-    if feature.is_nominal or feature.n_distinct <= max(4, min(_MOST_LEVELS, n_effective / 10)):
+    if feature.is_nominal or feature.n_distinct <= max(4, min(_MAX_LEVELS, n_effective / 10)):
         return BY_LEVEL
     return int(np.clip(round(n_effective ** (1 / 3) / 2), 1, 16))
 
 
-def build_band(feature: Feature, effect: MainEffect) -> Band:
+def build_band(feature: Feature, effect: MainEffect) -> BandedTerm:
     """Missing values get an indicator, and so does any value that many rows hold (a zero dose)."""
-    is_common = feature.counts >= max(_COMMON_VALUE * feature.n_observed, 5)
+    is_common = feature.counts >= max(COMMON_VALUE_SHARE * feature.n_observed, 5)
     smooth = np.flatnonzero(~is_common)
     if effect.pieces == BY_LEVEL or len(smooth) < 4:
-        return Band.of_levels(feature.codes)
+        return BandedTerm.of_levels(feature.codes)
     shares = knot_shares(effect.pieces)
     below = np.cumsum(feature.counts[smooth])
     points = feature.distinct[smooth]
@@ -57,15 +57,17 @@ def build_band(feature: Feature, effect: MainEffect) -> Band:
     apart = np.flatnonzero(np.r_[is_common, feature.has_missing])
     n_splines = len(knots) - 3
     first[apart], values[apart] = n_splines - 2 + np.arange(len(apart)), (0, 0, 1)
-    return Band(first[feature.codes], values.take(feature.codes, axis=0), n_splines + len(apart))
+    return BandedTerm(
+        first[feature.codes], values.take(feature.codes, axis=0), n_splines + len(apart)
+    )
 
 
-def build_cells(members: Sequence[Feature], n_effective: float) -> Band:
+def build_cells(members: Sequence[Feature], n_effective: float) -> BandedTerm:
     """An indicator for each occupied cell of as fine a grid as the rows allow."""
-    n_parts = max(int(min(n_effective / _ROWS_PER_CELL, _MOST_CELLS) ** (1 / len(members))), 2)
+    n_parts = max(int(min(n_effective / _ROWS_PER_CELL, _MAX_CELLS) ** (1 / len(members))), 2)
     cells = np.zeros(len(members[0].codes), np.intp)
     for member in members:
         cuts = np.union1d(member.cuts_at(knot_shares(n_parts)[1:-1]), member.n_distinct)
         parts = np.repeat(np.arange(len(cuts) + 1), np.diff(np.r_[0, cuts, member.n_distinct + 1]))
         cells = cells * (len(cuts) + 1) + parts[member.codes]
-    return Band.of_levels((np.cumsum(np.bincount(cells) > 0) - 1)[cells])
+    return BandedTerm.of_levels((np.cumsum(np.bincount(cells) > 0) - 1)[cells])

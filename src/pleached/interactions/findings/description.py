@@ -7,6 +7,7 @@ from math import log
 
 import numpy as np
 
+from pleached.constants import TAGGING_CORRELATION
 from pleached.dataset.dataset import Dataset
 from pleached.interactions.columns.features import Group
 from pleached.interactions.findings import effects
@@ -16,15 +17,13 @@ from pleached.interactions.findings.saturation import explained_by_scale
 from pleached.interactions.findings.surface import Surface
 from pleached.interactions.results import Cells, GroupResult, StandIns
 from pleached.interactions.scales import numbers_of
-from pleached.interactions.search.confirmation import Confirmation
-from pleached.interactions.search.exact import null_model
+from pleached.interactions.search.adjusted_test import null_model
 from pleached.interactions.search.multiplicity import q_values
+from pleached.interactions.search.state import SearchState
 
 _PICTURES = 12
-_MOST_FITTED, _NEAR = 100, 0.15
-# The usual bar for one variant to tag another: a squared correlation of 0.8.
-_STAND_IN = 0.8**0.5
-_MOST_STAND_INS = 20
+_MAX_FITTED, _NEAR = 100, 0.15
+_MAX_STAND_INS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class Describer:
         names: What each number in a label is called: the features' names, or their sets'.
     """
 
-    state: Confirmation
+    state: SearchState
     dataset: Dataset
     estimator: Estimator
     names: Sequence[Hashable]
@@ -47,16 +46,16 @@ class Describer:
         state = self.state
         accepted = list(state.accepted)
         explained = explained_by_scale(state)
-        q_accepted = q_values([state.log_value(state.trials[label]) for label in accepted])
+        q_accepted = q_values([state.log_weighted_p(state.tests[label]) for label in accepted])
         described = state.each(self._confirmed, accepted)
         confirmed = {
             label: replace(record, q_value=q, explained_by_scale=label in explained)
             for label, record, q in zip(accepted, described, q_accepted.tolist(), strict=True)
         }
         accepted.sort(key=lambda label: -(confirmed[label].effect or 0))
-        rejected = [label for label in state.trials if label not in state.accepted]
-        rejected.sort(key=lambda label: state.log_value(state.trials[label]))
-        values = [state.log_value(state.trials[label]) for label in rejected]
+        rejected = [label for label in state.tests if label not in state.accepted]
+        rejected.sort(key=lambda label: state.log_weighted_p(state.tests[label]))
+        values = [state.log_weighted_p(state.tests[label]) for label in rejected]
         # The step-up could admit a group that failed given the others; it has not been confirmed.
         q_rejected = np.maximum(q_values(values, len(accepted)), np.nextafter(state.fdr, 1))
         records = [confirmed[label] for label in accepted]
@@ -76,45 +75,47 @@ class Describer:
         return shares
 
     def _tested(self, label: Group, q_value: float | None) -> GroupResult:
-        names, trial = tuple(self.names[member] for member in label), self.state.trials[label]
-        if trial is None:
+        names, test = tuple(self.names[member] for member in label), self.state.tests[label]
+        if test is None:
             return GroupResult(names, len(label), False, None, None)
         features = self.state.problem.features
-        observed = features.observed(trial.group)
+        observed = features.observed(test.group)
         return GroupResult(
             names,
             len(label),
             confirmed=label in self.state.accepted,
             q_value=q_value,
-            effect=min(trial.gain / self.state.model.null_deviance, 1.0),
-            path_score=self.path_scores.get(trial.group),
-            log10_p=min(trial.log_p, 0) / log(10),
-            columns=tuple(features.table.names[member] for member in trial.group),
+            effect=min(test.gain / self.state.model.null_deviance, 1.0),
+            path_score=self.path_scores.get(test.group),
+            log10_p=min(test.log_p, 0) / log(10),
+            columns=tuple(features.table.names[member] for member in test.group),
             n_used=features.n_rows if observed is None else int(observed.sum()),
         )
 
     def _rejected(self, label: Group, q_value: float) -> GroupResult:
-        record, trial = self._tested(label, q_value), self.state.trials[label]
-        if trial is None:
+        record, test = self._tested(label, q_value), self.state.tests[label]
+        if test is None:
             return record
         # A group that was asked about or came near is worth the whole model's time.
-        is_asked = self.state.problem.is_narrow and len(self.state.trials) <= _MOST_FITTED
+        is_asked = self.state.problem.is_narrow and len(self.state.tests) <= _MAX_FITTED
         if is_asked or q_value < _NEAR:
             return replace(
-                record, estimate=self.estimator.of_group(trial, self.state.without(label))[0]
+                record, estimate=self.estimator.of_group(test, self.state.without(label))[0]
             )
-        return replace(record, estimate=self.estimator.of_group_quickly(trial))
+        return replace(record, estimate=self.estimator.of_group_quickly(test))
 
     def _confirmed(self, label: Group) -> GroupResult:
         state, problem = self.state, self.state.problem
-        trial, without = state.confirmed_trial(label), state.without(label)
-        null = null_model(problem, without, state.mains, trial.basis)
-        evidence = problem.test(null, trial)
+        test, without = state.confirmed_test(label), state.without(label)
+        null = null_model(problem, without, state.mains, test.basis)
+        evidence = problem.test(null, test)
         with_own = state.without(label, keep_own=True)
         effect, interval = effects.share_explained(with_own, without, problem.units)
-        log_bar = log(state.fdr * len(state.accepted) * trial.share) - state.price(trial.group)
-        fitted = self.estimator.as_fitted(trial, without)
-        estimate, form = self.estimator.of_group(trial, without, null)
+        log_threshold = log(state.fdr * len(state.accepted) * test.share) - state.log_penalty(
+            test.group
+        )
+        fitted = self.estimator.as_fitted(test, without)
+        estimate, form = self.estimator.of_group(test, without, null)
         sides = [Side.of_factor(problem.features[factor.feature], factor) for factor in fitted]
         coefficients = evidence.coefficients * (
             self.estimator.unit if self.estimator.scale == "identity" else 1
@@ -123,30 +124,34 @@ class Describer:
             self._tested(label, None),
             effect=effect,
             effect_interval=interval,
-            direction=effects.direction(problem, null, trial.group, evidence),
+            direction=effects.direction(problem, null, test.group, evidence),
             estimate=estimate,
             form=form,
-            stability=effects.stability(null, evidence, problem.units, log_bar, self.seed),
-            rule=self._grid(sides, trial.channel).rule(),
-            stand_ins=self._stand_ins(trial.group),
-            surface=Surface.of(problem.features, trial.basis, coefficients),
+            stability=effects.stability(null, evidence, problem.units, log_threshold, self.seed),
+            rule=self._grid(sides, test.class_index).rule(),
+            stand_ins=self._stand_ins(test.group),
+            surface=Surface.of(problem.features, test.basis, coefficients),
         )
 
-    def _grid(self, sides: list[Side], channel: int) -> Grid:
-        family = self.state.model.family
-        y = family.y[channel] if family.is_categorical else numbers_of(self.dataset.outcome, "")
-        return Grid(sides, y, self.estimator.subject(channel), self.estimator.is_share)
+    def _grid(self, sides: list[Side], class_index: int) -> Grid:
+        likelihood = self.state.model.likelihood
+        y = (
+            likelihood.y[class_index]
+            if likelihood.is_categorical
+            else numbers_of(self.dataset.outcome, "")
+        )
+        return Grid(sides, y, self.estimator.subject(class_index), self.estimator.is_share)
 
     def _picture(self, label: Group) -> Cells:
-        trial, model = self.state.confirmed_trial(label), self.state.model
+        test, model = self.state.confirmed_test(label), self.state.model
         features = self.state.problem.features
         count = int(np.clip(np.sqrt(features.n_rows / 60), 3, 12)) if len(label) == 2 else 3
-        grid = self._grid([Side.in_parts(features[m], count) for m in trial.group], trial.channel)
+        grid = self._grid([Side.in_parts(features[m], count) for m in test.group], test.class_index)
         scale, unit = self.estimator.scale, self.estimator.unit
-        y = unit * model.family.y[trial.channel]
+        y = unit * model.likelihood.y[test.class_index]
         if scale != "identity" and not np.array_equal(y, grid.y):
             grid = replace(grid, y=y, subject=f"{grid.subject} ({scale} scale)")
-        expected = unit * self.state.without(label).state.mean[trial.channel]
+        expected = unit * self.state.without(label).state.mean[test.class_index]
         return grid.picture(tuple(self.names[member] for member in label), expected)
 
     def _stand_ins(self, group: Group) -> tuple[StandIns, ...]:
@@ -157,9 +162,9 @@ class Describer:
         for member in group:
             likeness = np.abs(features.correlations(member))
             likeness[list(group)] = 0
-            alike = np.flatnonzero(likeness >= _STAND_IN)
+            alike = np.flatnonzero(likeness >= TAGGING_CORRELATION)
             name, alike = features.table.names[member], alike[np.argsort(-likeness[alike])]
             others = twins[str(name)] + [features.table.names[other] for other in alike]
             if others:
-                found.append(StandIns(name, tuple(others[:_MOST_STAND_INS])))
+                found.append(StandIns(name, tuple(others[:_MAX_STAND_INS])))
         return tuple(found)

@@ -7,27 +7,23 @@ from typing import cast
 
 import numpy as np
 
+from pleached.constants import EXPLAINED_IF_LEFT, LOG_P_CURVED, UNEXPLAINED_IF_LEFT
+from pleached.glm.design import Product
+from pleached.glm.model import Glm
+from pleached.glm.score_test import score_test
 from pleached.interactions.columns.feature import polynomials
 from pleached.interactions.columns.features import Group
-from pleached.interactions.regression.model import Model
-from pleached.interactions.regression.score_test import score_test
-from pleached.interactions.regression.terms import Product
-from pleached.interactions.search.confirmation import Confirmation
-from pleached.interactions.search.exact import null_model
+from pleached.interactions.search.adjusted_test import null_model
 from pleached.interactions.search.multiplicity import q_values
+from pleached.interactions.search.state import SearchState
 from pleached.runtime.arrays import Floats, Singles
 
-_LOG_CURVED = log(0.01)
 _ROUNDS = 3
 _DEGREE = 6
 _FIRST_FITS, _REFITS = 30, 6
-# A fitted link is never perfect: a group that it all but removes is explained, significant or not.
-_ALL_BUT_GONE = 0.1
-# And one that it barely touches is not explained, though it may have slipped under the bar.
-_BARELY_TOUCHED = 0.7
 
 
-def explained_by_scale(state: Confirmation) -> set[Group]:
+def explained_by_scale(state: SearchState) -> set[Group]:
     """The labels of the accepted groups that vanish when the outcome's link is fitted too."""
     if not state.accepted:
         return set()
@@ -37,11 +33,11 @@ def explained_by_scale(state: Confirmation) -> set[Group]:
     survive = _survive_curves if len(additive.residual) > 1 else _survive_a_link
     # Every confirmed group lowers the bar for the rest, so the survivors must hold by themselves.
     survivors = sorted(survive(state, additive))
-    q_alone = q_values([state.log_value(state.trials[label]) for label in survivors])
+    q_alone = q_values([state.log_weighted_p(state.tests[label]) for label in survivors])
     return set(state.accepted) - set(compress(survivors, q_alone <= state.fdr))
 
 
-def _survive_curves(state: Confirmation, additive: Model) -> set[Group]:
+def _survive_curves(state: SearchState, additive: Glm) -> set[Group]:
     """Among several classes, each gets a curve of its own in each of the leading scores."""
     curves = {
         f"link {n}": Product((_bends(index, _DEGREE),))
@@ -52,17 +48,17 @@ def _survive_curves(state: Confirmation, additive: Model) -> set[Group]:
     return {part for part in labels for whole in left if {*part} <= {*whole}}
 
 
-def _survive_a_link(state: Confirmation, additive: Model) -> set[Group]:
-    from pleached.interactions.regression.link import FittedLink
+def _survive_a_link(state: SearchState, additive: Glm) -> set[Group]:
+    from pleached.glm.link import FittedLink
 
     problem = state.problem
     pieces = int(np.clip(problem.n_effective ** (1 / 3), 4, 32))
-    linked = additive.with_family(FittedLink.straight(additive.family, pieces))
+    linked = additive.with_likelihood(FittedLink.straight(additive.likelihood, pieces))
     surviving: set[Group] = set()
     open_labels = list(state.accepted)
     for rounds_left in reversed(range(_ROUNDS)):
-        linked = linked.tuned(_REFITS if surviving else _FIRST_FITS)
-        height = cast(FittedLink, linked.family).curve(linked.predictor)[0]
+        linked = linked.update_nuisance(_REFITS if surviving else _FIRST_FITS)
+        height = cast(FittedLink, linked.likelihood).curve(linked.predictor)[0]
         null = additive.with_terms(linked.terms)
         null = null.with_terms(
             null.terms | {"link": Product(((height - height.mean()).astype(np.float32),))}
@@ -82,14 +78,14 @@ def _survive_a_link(state: Confirmation, additive: Model) -> set[Group]:
     return surviving
 
 
-def _is_curved(state: Confirmation, additive: Model) -> bool:
+def _is_curved(state: SearchState, additive: Glm) -> bool:
     """Tukey's test, with a cube beside the square so that a symmetric S shows too."""
-    bends, n_channels = Product((_bends(_indices(additive)[0], 3),)), len(additive.residual)
-    tests = (score_test(additive, bends, c, state.problem.units) for c in range(n_channels))
-    return any(test.log_p < _LOG_CURVED - log(n_channels) for test in tests)
+    bends, n_outputs = Product((_bends(_indices(additive)[0], 3),)), len(additive.residual)
+    tests = (score_test(additive, bends, c, state.problem.units) for c in range(n_outputs))
+    return any(test.log_p < LOG_P_CURVED - log(n_outputs) for test in tests)
 
 
-def _indices(additive: Model) -> Floats:
+def _indices(additive: Glm) -> Floats:
     """The additive score; among several classes, the leading components of theirs."""
     if len(additive.predictor) == 1:
         return additive.predictor
@@ -102,12 +98,12 @@ def _bends(index: Floats, degree: int) -> Singles:
     return polynomials(index, np.full(len(index), 1 / len(index)), degree)[1:].astype(np.float32)
 
 
-def _gain_left(state: Confirmation, linked: Model, label: Group) -> float:
+def _gain_left(state: SearchState, linked: Glm, label: Group) -> float:
     """The deviance that the group still removes under the link; 0 if that counts as explained."""
-    before = state.confirmed_trial(label)
+    before = state.confirmed_test(label)
     null = null_model(state.problem, linked, state.mains, before.basis)
-    log_bar = log(state.fdr) - state.price(before.group)
-    after = before.given(state.problem.test(null, before, log_bar))
-    holds = after.log_p <= log_bar
-    is_left = after.gain > (_ALL_BUT_GONE if holds else _BARELY_TOUCHED) * before.gain
+    log_threshold = log(state.fdr) - state.log_penalty(before.group)
+    after = before.given(state.problem.test(null, before, log_threshold))
+    holds = after.log_p <= log_threshold
+    is_left = after.gain > (EXPLAINED_IF_LEFT if holds else UNEXPLAINED_IF_LEFT) * before.gain
     return after.gain if is_left else 0.0

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from pleached.dataset.table import Table
+from pleached.glm.design import tensor
 from pleached.interactions.columns.features import Basis, Features
-from pleached.interactions.regression.terms import tensor
 from pleached.runtime.arrays import Floats
 
-_MOST_POINTS = 1024
+_MAX_POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Surface:
         curves = []
         for factor in basis:
             feature = features[factor.feature]
-            spaced = np.linspace(0, feature.n_distinct - 1, _MOST_POINTS).round().astype(np.intp)
+            spaced = np.linspace(0, feature.n_distinct - 1, _MAX_POINTS).round().astype(np.intp)
             # Both sides of a step, so that it stays sharp.
             around = np.clip([factor.parameter - 1, factor.parameter], 0, feature.n_distinct - 1)
             kept = np.union1d(spaced, around)

@@ -6,19 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
+from pleached.glm.design import BandedTerm, Product, Term
 from pleached.interactions.columns.feature import Feature, Shape
-from pleached.interactions.findings.cells import Side
+from pleached.interactions.findings.cells import Side, name_of, usual_order, value_label
 from pleached.interactions.findings.effects import coefficients
 from pleached.interactions.findings.estimates import Estimator
-from pleached.interactions.findings.wording import name_of, usual_order, value_label
-from pleached.interactions.regression.terms import Band, Product, Term
 from pleached.interactions.results import GroupResult, MainEffectResult, Subgroup
 from pleached.interactions.search.problem import terms_without
 from pleached.runtime.arrays import Singles
 
-_MOST_FEATURES, _MOST_MODIFIERS = 100, 50
-_MOST_LEVELS, _MOST_CLASSES = 8, 5
-_FEWEST_ROWS = 5
+_MAX_FEATURES, _MAX_MODIFIERS = 100, 50
+_MAX_LEVELS, _MAX_CLASSES = 8, 5
+_MIN_ROWS = 5
 
 
 class _Contrasts(NamedTuple):
@@ -34,7 +33,9 @@ def _contrasts(feature: Feature) -> _Contrasts:
     name = name_of(feature)
     if not feature.is_nominal and feature.n_distinct > 2:
         return _Contrasts(
-            feature.contrast(Shape.VALUE, 1), [1 / feature.spread], [f"per unit of {name}"]
+            feature.contrast(Shape.VALUE, 1),
+            [1 / feature.standard_deviation],
+            [f"per unit of {name}"],
         )
     order = np.argsort(
         -feature.counts if feature.n_distinct > 2 else usual_order(feature), kind="stable"
@@ -50,10 +51,8 @@ def main_effects(estimator: Estimator) -> tuple[MainEffectResult, ...]:
     state, features = estimator.state, estimator.state.problem.features
     chosen = {
         index: _contrasts(features[index])
-        for index in list(state.mains)[:_MOST_FEATURES]
-        if 1
-        < features[index].n_distinct
-        <= (_MOST_LEVELS if features[index].is_nominal else np.inf)
+        for index in list(state.mains)[:_MAX_FEATURES]
+        if 1 < features[index].n_distinct <= (_MAX_LEVELS if features[index].is_nominal else np.inf)
     }
     if not chosen:
         return ()
@@ -63,15 +62,15 @@ def main_effects(estimator: Estimator) -> tuple[MainEffectResult, ...]:
     for index, contrasts in chosen.items():
         terms[f"effect {index}"] = Product([contrasts.lines])
         if features[index].has_missing:
-            terms[f"gaps {index}"] = Band.of_levels(1 - features[index].observed)
+            terms[f"gaps {index}"] = BandedTerm.of_levels(1 - features[index].observed)
     model, rows = state.model.with_terms(terms).refreshed(), []
     for index, contrasts in chosen.items():
-        for channel in range(min(len(model.residual), _MOST_CLASSES)):
-            fit = coefficients(model, f"effect {index}", channel, state.problem.units)
+        for class_index in range(min(len(model.residual), _MAX_CLASSES)):
+            fit = coefficients(model, f"effect {index}", class_index, state.problem.units)
             rows += [
                 MainEffectResult(
                     features[index].column.name,
-                    estimator.estimate(value * factor, error * factor, channel, meaning),
+                    estimator.estimate(value * factor, error * factor, class_index, meaning),
                     float(2 * ndtr(-abs(value) / (error + 1e-300))),
                     features[index].n_observed,
                     index in features.covariates,
@@ -87,10 +86,10 @@ def subgroups(
     """The exposure's effect within each level or third of the leading modifiers."""
     features = estimator.state.problem.features
     contrasts = _contrasts(features[exposure])
-    if len(contrasts.lines) >= _MOST_LEVELS:
+    if len(contrasts.lines) >= _MAX_LEVELS:
         return ()
     positions = features.table.positions
-    members = (positions[name] for group in groups[:_MOST_MODIFIERS] for name in group.columns)
+    members = (positions[name] for group in groups[:_MAX_MODIFIERS] for name in group.columns)
     modifiers = [index for index in dict.fromkeys(members) if index != exposure]
     return tuple(
         row for index in modifiers for row in _within(estimator, exposure, contrasts, index)
@@ -106,19 +105,19 @@ def _within(
     parts = np.r_[side.parts, side.n_parts][side.feature.codes]
     is_inside = (parts == np.arange(side.n_parts)[:, None]) & exposed.observed
     terms = terms_without(state.model, {exposure} | problem.gaps.related - {modifier})
-    terms |= {"parts": Band.of_levels(parts), "within": Product([contrasts.lines, is_inside])}
+    terms |= {"parts": BandedTerm.of_levels(parts), "within": Product([contrasts.lines, is_inside])}
     start = state.model.on_rows(problem.features.observed((exposure, modifier)))
     model = start.with_terms(terms).refreshed()
-    trial = state.trials.get(problem.label(tuple(sorted((exposure, modifier)))))
-    channel = trial.channel if trial else 0
+    test = state.tests.get(problem.label(tuple(sorted((exposure, modifier)))))
+    class_index = test.class_index if test else 0
     values, errors = (
         each.reshape(len(contrasts.lines), -1)
-        for each in coefficients(model, "within", channel, problem.units)
+        for each in coefficients(model, "within", class_index, problem.units)
     )
     rows = []
     for place, (line, factor, meaning) in enumerate(zip(*contrasts, strict=True)):
         for part, inside in enumerate(is_inside):
-            is_estimable = inside.sum() >= _FEWEST_ROWS and np.ptp(line[inside]) > 0
+            is_estimable = inside.sum() >= _MIN_ROWS and np.ptp(line[inside]) > 0
             fit = values[place, part] * factor, errors[place, part] * factor
             rows.append(
                 Subgroup(
@@ -128,8 +127,10 @@ def _within(
                     int(line[inside].sum())
                     if exposed.is_nominal or exposed.n_distinct == 2
                     else None,
-                    int(model.family.y[channel, inside].sum()) if estimator.is_share else None,
-                    estimator.estimate(*fit, channel, meaning) if is_estimable else None,
+                    int(model.likelihood.y[class_index, inside].sum())
+                    if estimator.is_share
+                    else None,
+                    estimator.estimate(*fit, class_index, meaning) if is_estimable else None,
                 )
             )
     return rows

@@ -11,29 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
+from pleached.constants import (
+    MAX_BREAKS,
+    MAX_CODES,
+    PATTERN_P_VALUE,
+    ROOM_FOR_MAIN_EFFECTS,
+    ROWS_PER_CODE,
+)
+from pleached.glm.design import knot_shares
+from pleached.glm.model import Glm
 from pleached.interactions.columns.feature import Feature
 from pleached.interactions.columns.features import Features
 from pleached.interactions.columns.kernels import jump_statistics
-from pleached.interactions.columns.splines import BY_LEVEL, MOST_PIECES, MainEffect
-from pleached.interactions.regression.model import Model
-from pleached.interactions.regression.terms import knot_shares
-from pleached.interactions.search.problem import ROOM_FOR_MAIN_EFFECTS, Problem
+from pleached.interactions.columns.splines import BY_LEVEL, MAX_PIECES, MainEffect
+from pleached.interactions.search.problem import SearchProblem
 from pleached.runtime.arrays import Floats
 
 # Features this strongly related to one that enters wait a round: it may account for them.
 _RELATED = 0.5
 _ENTRANTS_PER_ROUND = 25
 _COLUMNS_PER_ENTRANT = 10
-# The p-value at which a pattern in the residuals refines a main effect.
-_PATTERNED = 1e-3
-_MOST_BREAKS = 40
 _BREAKS_PER_ROUND = 4
-_ROWS_PER_CODE = 5
-_MOST_CODES = 1001
 
 
 def improved(
-    problem: Problem, model: Model, mains: Mapping[int, MainEffect]
+    problem: SearchProblem, model: Glm, mains: Mapping[int, MainEffect]
 ) -> dict[int, MainEffect]:
     """The main effects after one round of refining those in the model and admitting others."""
     features, residuals, variances = problem.features, model.residual, problem.noise(model)
@@ -44,7 +46,7 @@ def improved(
         p_values[index] = 0 if _is_a_code(features[index], residuals, variances) else 1
     p_values[[index for index in mains if index < features.n_searched]] = 1
     p_values[list(problem.gaps.at_extremes)] = 1
-    room = ROOM_FOR_MAIN_EFFECTS * problem.most_columns - model.size
+    room = ROOM_FOR_MAIN_EFFECTS * problem.max_columns - model.size
     most = int(np.clip(room / _COLUMNS_PER_ENTRANT, 2, _ENTRANTS_PER_ROUND))
     admitted = entrants(features, p_values, min(0.5 / features.n_searched, 0.01), most)
     return better | {index: problem.first_effect(index) for index in admitted}
@@ -54,7 +56,7 @@ def entry_p_values(features: Features, residuals: Floats, variances: Floats) -> 
     """For each feature, the p-value of a trend, a curve, a step or any pattern in the residuals.
 
     Args:
-        residuals, variances: (channels, n_rows)
+        residuals, variances: (n_outputs, n_rows)
     """
     smallest = np.ones(features.n_searched)
     for residual, variance in zip(residuals, variances, strict=True):
@@ -101,7 +103,7 @@ def entrants(features: Features, p_values: Floats, level: float, most: int) -> l
 
 def _is_a_code(feature: Feature, residuals: Floats, variances: Floats) -> bool:
     """Whether values that repeat each have an effect of their own, as the codes of sites do."""
-    if feature.n_distinct > min(feature.n_observed / _ROWS_PER_CODE, _MOST_CODES):
+    if feature.n_distinct > min(feature.n_observed / ROWS_PER_CODE, MAX_CODES):
         return False
     if (feature.distinct != feature.distinct.round()).any():
         return False
@@ -109,7 +111,7 @@ def _is_a_code(feature: Feature, residuals: Floats, variances: Floats) -> bool:
         np.sum(np.bincount(feature.codes, r) ** 2 / (np.bincount(feature.codes, v) + 1e-300))
         for r, v in zip(residuals, variances, strict=True)
     )
-    return bool(chdtrc(feature.n_distinct, statistic) < _PATTERNED)
+    return bool(chdtrc(feature.n_distinct, statistic) < PATTERN_P_VALUE)
 
 
 def _refined(
@@ -127,7 +129,7 @@ def _refined(
         totals, spreads = feature.running_sums(residual), feature.running_sums(variance)
         jump_statistics(totals, spreads, widest, statistics)
         waves = max(waves, np.sum(np.diff(totals[edges]) ** 2 / (np.diff(spreads[edges]) + 1e-300)))
-    is_wavy = chdtrc(max(len(edges) - effect.pieces - 2, 1), waves) < _PATTERNED
+    is_wavy = chdtrc(max(len(edges) - effect.pieces - 2, 1), waves) < PATTERN_P_VALUE
     statistics[list(effect.breaks)] = 0
     threshold = max(2 * log(feature.n_distinct) + 5, statistics.max() / 4)
     peaks: list[int] = []
@@ -136,7 +138,7 @@ def _refined(
         statistics[max(peak - widest, 0) : peak + widest] = 0
     # A single step makes waves too, which its break will calm.
     if is_wavy and len(peaks) != 1:
-        effect = effect._replace(pieces=min(2 * effect.pieces, MOST_PIECES))
-    if len(effect.breaks) < _MOST_BREAKS:
+        effect = effect._replace(pieces=min(2 * effect.pieces, MAX_PIECES))
+    if len(effect.breaks) < MAX_BREAKS:
         effect = effect._replace(breaks=tuple(sorted({*effect.breaks, *peaks})))
     return effect

@@ -7,19 +7,18 @@ from typing import Protocol
 
 import numpy as np
 
+from pleached.constants import ORDER_SHARES
 from pleached.interactions.columns.features import Group
 from pleached.runtime.arrays import Floats
 
-_ORDER_SHARES = {2: 0.6, 3: 0.3, 4: 0.1}
 
-
-class Price(Protocol):
+class MultiplicityPenalty(Protocol):
     def __call__(self, group: Group) -> float:
         """The log of what the group's p-value is multiplied by. 1 / those sum to 1 at most."""
 
 
 @dataclass(frozen=True)
-class SearchPrice:
+class SearchPenalty:
     """The error rate is shared among orders, then by how many members have a main effect.
 
     Groups of features that matter alone are few, so they are cheap; that is sound because a
@@ -39,12 +38,12 @@ class SearchPrice:
             for count in range(order + 1)
         ]
         orders = range(2, min(self.max_order, self.n_features) + 1)
-        share = _ORDER_SHARES[order] / sum(_ORDER_SHARES[each] for each in orders)
+        share = ORDER_SHARES[order] / sum(ORDER_SHARES[each] for each in orders)
         return log(max(sizes[n_active], 1)) + log(sum(map(bool, sizes)) / share)
 
 
 @dataclass(frozen=True)
-class ListPrice:
+class ListPenalty:
     """The user named the groups beforehand, so only those count."""
 
     n_groups: int
@@ -53,14 +52,14 @@ class ListPrice:
         return log(self.n_groups)
 
 
-def q_values(log_values: Sequence[float], n_ahead: int = 0) -> Floats:
+def q_values(log_weighted_ps: Sequence[float], n_ahead: int = 0) -> Floats:
     """Benjamini and Hochberg's step-up, on p-values that are already multiplied by their price.
 
     Args:
         n_ahead: How many groups rank before all of these.
     """
-    order = np.argsort(log_values, kind="stable")
-    ranked = np.exp(np.minimum(np.array(log_values)[order], 50))
+    order = np.argsort(log_weighted_ps, kind="stable")
+    ranked = np.exp(np.minimum(np.array(log_weighted_ps)[order], 50))
     ranked /= n_ahead + np.arange(1, len(order) + 1)
     values = np.empty(len(order))
     values[order] = np.minimum.accumulate(ranked[::-1])[::-1]

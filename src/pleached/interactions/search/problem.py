@@ -1,14 +1,19 @@
 """What stays fixed while one table is searched, and the models that can be fitted to it."""
 
 from collections.abc import Hashable, Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from math import inf, log
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
+from pleached.constants import MAX_MODEL_COLUMNS, ROOM_FOR_COVARIATES, ROWS_PER_MODEL_COLUMN
+from pleached.glm.design import Term
+from pleached.glm.likelihoods import Likelihood
+from pleached.glm.model import Glm
+from pleached.glm.score_test import ScoreTestResult, Units, score_test
 from pleached.interactions.columns.bases import factor_of, group_of, parts_of
 from pleached.interactions.columns.corners import Corners
 from pleached.interactions.columns.feature import Factor, Shape
@@ -16,22 +21,43 @@ from pleached.interactions.columns.features import Basis, Features, Group
 from pleached.interactions.columns.gaps import Gaps
 from pleached.interactions.columns.splines import BY_LEVEL, MainEffect, build_band, first_pieces
 from pleached.interactions.forms import Hypothesis
-from pleached.interactions.regression.families import Family
-from pleached.interactions.regression.model import Model
-from pleached.interactions.regression.score_test import Evidence, Units, score_test
-from pleached.interactions.regression.terms import Term
-from pleached.interactions.search.trials import Trial
 from pleached.runtime.arrays import Floats
 
 TermKey = MainEffect | Basis
 
-_ROWS_PER_COLUMN = 3
-_MOST_COLUMNS = 2500
-_MOST_LEVELS = 60
-# The shares of those columns at which closer fits of accepted groups stop, then main effects, so
-# that groups can still enter; and up to which a single test may add terms of its own.
-ROOM_FOR_BASES, ROOM_FOR_MAIN_EFFECTS, ROOM_FOR_TESTS = 0.7, 0.8, 1.2
-_ROOM_FOR_COVARIATES = 0.3
+_MAX_LEVELS = 60
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """A group's best test.
+
+    Attributes:
+        share: The basis's share of the group's error rate.
+        log_p: The p-value, divided by that share.
+        log_fit: The same if normal theory held. It says which of two strong rivals fits better,
+            where the careful p-values only say that both are beyond doubt.
+        gain: The deviance that the basis removes.
+        sign: The sign that its coefficient must have, or 0 if either will do.
+    """
+
+    basis: Basis
+    class_index: int
+    share: float
+    log_p: float
+    log_fit: float
+    gain: float
+    sign: int = 0
+
+    @property
+    def group(self) -> Group:
+        return group_of(self.basis)
+
+    def given(self, evidence: ScoreTestResult) -> Self:
+        """The same basis, as a more careful test has judged it."""
+        is_contrary = self.sign * evidence.coefficients[0] < 0
+        log_p = 0.0 if is_contrary else evidence.log_p - log(self.share)
+        return replace(self, log_p=log_p, gain=evidence.gain)
 
 
 def members_of(key: Hashable) -> Group:
@@ -40,13 +66,13 @@ def members_of(key: Hashable) -> Group:
     return (key.feature,) if isinstance(key, MainEffect) else group_of(cast(Basis, key))
 
 
-def terms_without(model: Model, features: Set[int]) -> dict[Hashable, Term]:
+def terms_without(model: Glm, features: Set[int]) -> dict[Hashable, Term]:
     """The model's terms in which none of these features has a part."""
     return {key: term for key, term in model.terms.items() if features.isdisjoint(members_of(key))}
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class SearchProblem:
     """The features, the outcome and the units.
 
     Attributes:
@@ -56,7 +82,7 @@ class Problem:
     """
 
     features: Features
-    family: Family
+    likelihood: Likelihood
     units: Units = None
     sets: tuple[int, ...] | None = None
     n_jobs: int | None = 1
@@ -69,7 +95,7 @@ class Problem:
 
     @cached_property
     def gaps(self) -> Gaps:
-        return Gaps.of(self.features, self.family.y)
+        return Gaps.of(self.features, self.likelihood.y)
 
     @cached_property
     def n_effective(self) -> float:
@@ -78,16 +104,16 @@ class Problem:
         Each unit, and each row outside the commonest class, can support one column at most.
         """
         size = float(self.features.n_rows)
-        if self.family.is_categorical:
-            rarer = min(size - self.family.y.sum(axis=1).max(), self.family.y.sum())
-            size = min(size, _ROWS_PER_COLUMN * rarer)
+        if self.likelihood.is_categorical:
+            rarer = min(size - self.likelihood.y.sum(axis=1).max(), self.likelihood.y.sum())
+            size = min(size, ROWS_PER_MODEL_COLUMN * rarer)
         if self.units is not None:
-            size = min(size, _ROWS_PER_COLUMN * float(self.units.max() + 1))
+            size = min(size, ROWS_PER_MODEL_COLUMN * float(self.units.max() + 1))
         return size
 
     @property
-    def most_columns(self) -> float:
-        return min(self.n_effective / _ROWS_PER_COLUMN, _MOST_COLUMNS)
+    def max_columns(self) -> float:
+        return min(self.n_effective / ROWS_PER_MODEL_COLUMN, MAX_MODEL_COLUMNS)
 
     def label(self, group: Group) -> Group:
         """Groups with the same label are one finding."""
@@ -113,7 +139,7 @@ class Problem:
 
         If a covariate changes one member's effect and goes with another, the two seem to interact.
         """
-        features, room = self.features, _ROOM_FOR_COVARIATES * self.most_columns
+        features, room = self.features, ROOM_FOR_COVARIATES * self.max_columns
         if not features.covariates:
             return []
         own = dict.fromkeys(
@@ -126,7 +152,7 @@ class Problem:
         for shape, degree in ((Shape.VALUE, 1), (Shape.RANK, 2)):
             for factor, index in product(own, features.covariates):
                 form = (
-                    (Shape.LEVELS, _MOST_LEVELS) if features[index].is_nominal else (shape, degree)
+                    (Shape.LEVELS, _MAX_LEVELS) if features[index].is_nominal else (shape, degree)
                 )
                 basis = factor, factor_of(features, index, *form)
                 size = factor.n_columns * basis[1].n_columns
@@ -136,14 +162,14 @@ class Problem:
                     room -= size
         return products
 
-    def fit(self, start: Model, keys: Iterable[TermKey]) -> Model:
+    def fit(self, start: Glm, keys: Iterable[TermKey]) -> Glm:
         """The model of exactly these terms, reached from one that is nearly the same."""
         terms: dict[Hashable, Term] = {key: start.terms.get(key) or self._term(key) for key in keys}
         return start.with_terms(terms)
 
     def extended(
-        self, model: Model, keys: Iterable[TermKey], built: Mapping[Hashable, Term] | None = None
-    ) -> Model:
+        self, model: Glm, keys: Iterable[TermKey], built: Mapping[Hashable, Term] | None = None
+    ) -> Glm:
         """The model with these terms too, and with any that are already `built`."""
         added = {key: self._term(key) for key in keys if key not in model.terms}
         return model.with_terms(model.terms | added | dict(built or {}))
@@ -153,24 +179,24 @@ class Problem:
             return build_band(self.features[key.feature], key)
         return self.features.product(key)
 
-    def test(self, null: Model, trial: Trial, log_bar: float = inf) -> Evidence:
-        """The score test of a trial's basis, with most care if the trial could pass `log_bar`."""
-        own, log_promising = self.features.product(trial.basis), log_bar + log(trial.share)
-        return score_test(null, own, trial.channel, self.units, log_promising)
+    def test(self, null: Glm, test: GroupTest, log_threshold: float = inf) -> ScoreTestResult:
+        """The score test of a group in its basis, with most care if it could pass the threshold."""
+        own, log_promising = self.features.product(test.basis), log_threshold + log(test.share)
+        return score_test(null, own, test.class_index, self.units, log_promising)
 
-    def n_informative(self, model: Model, channel: int) -> float:
+    def n_informative(self, model: Glm, class_index: int) -> float:
         """`n_effective`, less the rows whose class the model already leaves in little doubt."""
-        if not self.family.is_categorical:
+        if not self.likelihood.is_categorical:
             return self.n_effective
-        return min(self.n_effective, 4 * float(model.weight[channel].sum()))
+        return min(self.n_effective, 4 * float(model.weight[class_index].sum()))
 
-    def design_effect(self, model: Model) -> float:
+    def design_effect(self, model: Glm) -> float:
         """How many times repeated measures inflate the variance of a sum of residuals."""
         if self.units is None:
             return 1.0
         within = sum(np.sum(np.bincount(self.units, line) ** 2) for line in model.residual)
         return max(1.0, within / (np.sum(model.residual**2) + 1e-300))
 
-    def noise(self, model: Model) -> Floats:
+    def noise(self, model: Glm) -> Floats:
         """Each residual's variance, for choosing terms: half assumed and half observed."""
         return (model.residual**2 + model.dispersion * model.weight) * self.design_effect(model) / 2

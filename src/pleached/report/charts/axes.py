@@ -1,17 +1,64 @@
-"""Axes: numbers with round ticks, and names with as many ticks as fit."""
+"""Axes with round ticks, and making text fit without a font at hand."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import accumulate
 from math import ceil, floor, log10
+from unicodedata import east_asian_width
 
-from pleached.report.charts.lettering import fitted, short_number, widest
 from pleached.report.charts.model import TICK_GAP, TYPE_SIZE, Axis, Tick
+from pleached.report.text import printable
 
-_MOST_STEPS = 5
+_NARROW = frozenset(" !'(),-./:;I[\\]`fijlrt|")
+_BROAD = frozenset("%@MWmw…—")
+_MAX_STEPS = 5
 _ROUNDING = 1e-9
 _UPENDED_ROOM = 80
 
+
+def _ems(character: str) -> float:
+    """A little more than the character takes in Helvetica."""
+    if character in _NARROW:
+        return 0.32
+    if character in _BROAD or east_asian_width(character) in "WF":
+        return 1.0
+    return 0.74 if character.isupper() or not character.isascii() else 0.58
+
+
+def width_of(text: str, size: float = TYPE_SIZE) -> float:
+    return size * sum(map(_ems, text))
+
+
+def widest(texts: Iterable[str]) -> float:
+    return max(map(width_of, texts), default=0)
+
+
+def fitted(name: object, room: float, size: float = TYPE_SIZE) -> str:
+    """A user's name as one printable line. A long one loses its middle: names differ at an end."""
+    text = printable(str(name))
+    if width_of(text, size) <= room:
+        return text
+    half = (room / size - 1) / 2
+    head = bisect_right(list(accumulate(map(_ems, text))), half)
+    tail = bisect_right(list(accumulate(map(_ems, reversed(text)))), half)
+    return f"{text[:head]}…{text[len(text) - tail :]}"
+
+
+def short_number(value: float, digits: int = 3) -> str:
+    """Significant digits in as few characters as can be read: 0.25, 12.5, 250k."""
+    rounded = float(f"{value:.{digits}g}")
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if size <= abs(rounded) < 1e3 * size:
+            return f"{rounded / size:g}{suffix}".replace("-", "−")
+    return f"{rounded + 0.0:g}".replace("-", "−")
+
+
 _tick_number = partial(short_number, digits=6)
+
+
+def short_percent(share: float) -> str:
+    return short_number(100 * share) + "%"
 
 
 def linear_axis(
@@ -20,7 +67,7 @@ def linear_axis(
     """From the round number below the values to the one above them."""
     values = list(values)
     low, high = min(values), max(values)
-    least_step = (high - low or abs(high) or 0.1) / (_MOST_STEPS + _ROUNDING)
+    least_step = (high - low or abs(high) or 0.1) / (_MAX_STEPS + _ROUNDING)
     magnitude = 10.0 ** floor(log10(least_step))
     step = next(n * magnitude for n in (1, 2, 5, 10) if n * magnitude >= least_step)
     first = floor(low / step + _ROUNDING)
@@ -29,14 +76,14 @@ def linear_axis(
     return Axis(first * step, last * step, ticks, title, ruled=True)
 
 
-def log_axis(values: Sequence[float], title: str = "", most_ticks: int = 8) -> Axis:
+def log_axis(values: Sequence[float], title: str = "", max_ticks: int = 8) -> Axis:
     """Just past the values, with ticks at powers of ten, and between them if there is room."""
     low, high = min(values) / 1.15, max(values) * 1.15
     powers = range(floor(log10(low)), ceil(log10(high)) + 1)
     for multiples in ((1, 2, 5), (1, 3), (1,)):
         places = [multiple * 10.0**power for power in powers for multiple in multiples]
         ticks = [Tick(place, short_number(place)) for place in places if low <= place <= high]
-        if len(ticks) <= most_ticks:
+        if len(ticks) <= max_ticks:
             break
     return Axis(low, high, ticks, title, log=True)
 

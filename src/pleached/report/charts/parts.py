@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from math import ceil, log
 
 from pleached.report.charts.axes import (
+    fitted,
     linear_axis,
     log_axis,
     names_downwards,
     room_below,
     room_beside,
+    short_percent,
+    widest,
+    width_of,
 )
 from pleached.report.charts.colours import BLUE, MUTED, Ramp
-from pleached.report.charts.lettering import fitted, short_percent, widest, width_of
 from pleached.report.charts.model import (
     WIDTH,
     Axis,
@@ -60,7 +63,7 @@ def colour_bar(ramp: Ramp, box: Box, title: str, text: Callable[[float], str]) -
 
 
 @dataclass(frozen=True)
-class Estimate:
+class RankedValue:
     """One row of `ranked_chart`. The stroke from `low` to `high` is left out if they are `None`."""
 
     name: object
@@ -73,7 +76,7 @@ class Estimate:
 
 
 def ranked_chart(
-    estimates: Sequence[Estimate],
+    estimates: Sequence[RankedValue],
     title: str,
     text: Callable[[float], str] = short_percent,
     reference: tuple[float, str] | None = None,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pleached.report.document import Document
-from pleached.report.interactions import Section, sections_of
+from pleached.report.interactions.summary import Section, sections_of
 from pleached.report.page.chapter import Method
 from pleached.report.text import counted
 from pleached.runtime.errors import first_few
@@ -26,7 +26,7 @@ _KELLER = (
     "Keller MC (2014). Gene × environment interaction studies have not properly controlled for "
     "potential confounders: the problem and the (simple) solution. Biological Psychiatry 75:18–24."
 )
-_MOST_COVARIATES = 10
+_MAX_COVARIATES = 10
 
 
 def methods(document: Document) -> list[Method]:
@@ -50,7 +50,7 @@ def _data(document: Document) -> Iterator[str]:
         f"{settings['versions']['pleached']}{seed}, taking {data['target']} as the outcome."
     )
     if data["covariates"]:
-        yield f"The covariates were {first_few(data['covariates'], _MOST_COVARIATES)}."
+        yield f"The covariates were {first_few(data['covariates'], _MAX_COVARIATES)}."
     if settings.get("group"):
         yield f"Samples with the same {settings['group']} were treated as one unit."
     if "blocks" in document:

@@ -5,7 +5,7 @@ from pleached.runtime.jit import bare_kernel, step
 from pleached.trees.kernels.choosing import scramble
 from pleached.trees.kernels.exact import Exact
 from pleached.trees.kernels.growing import Grower, grow
-from pleached.trees.kernels.layout import Codes, Nodes, nodes_from
+from pleached.trees.kernels.layout import BinCodes, Nodes, nodes_from
 
 
 @step
@@ -28,7 +28,7 @@ def _draw_rows(grower: Grower, criterion: Exact, weights: Array, bootstrap: bool
 def bag(
     grower: Grower,
     criterion: Exact,
-    codes: Codes,
+    codes: BinCodes,
     weights: Array,
     bootstrap: bool,
     nodes: Nodes,

@@ -5,15 +5,15 @@ import numpy as np
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item
 from pleached.runtime.jit import bare_kernel, step
-from pleached.runtime.lanes import N_LANES, count, load, spread, store
-from pleached.trees.kernels.layout import MISSING_BIN, MOST_BINS
+from pleached.runtime.lanes import N_LANES, broadcast, count, load, store
+from pleached.trees.kernels.layout import MISSING_BIN, N_BIN_CODES
 
 # A tail is long if its outermost bin would be this many times as wide as the average one.
 _LONG_TAIL = 4
 # It gets finer bins only where there are bins and rows to spare.
 _BINS_FOR_THE_BULK = 32
 _BINS_PER_HALVING = 15
-_FEWEST_ROWS_IN_A_TAIL = 4
+_MIN_ROWS_IN_A_TAIL = 4
 
 
 @step
@@ -61,7 +61,7 @@ def _count_halvings(ordered: Array, max_bins: int, end: int, inwards: int) -> in
     size, n_halvings = len(ordered) // max_bins, 0
     while (
         _BINS_FOR_THE_BULK + (n_halvings + 1) * _BINS_PER_HALVING <= max_bins
-        and size // 2 >= _FEWEST_ROWS_IN_A_TAIL
+        and size // 2 >= _MIN_ROWS_IN_A_TAIL
     ):
         width = abs(ordered[end + inwards * (size - 1)] - ordered[end])
         if width <= _LONG_TAIL * (ordered[-1] / max_bins - ordered[0] / max_bins):
@@ -115,19 +115,19 @@ def choose_bins(sorted_columns: Array, lows: Array, highs: Array, n_bins: Array)
 def assign_bins(columns: Array, highs: Array, n_bins: Array, edges: Array, bins: Array) -> None:
     """Find each value's bin in two comparisons: with every sixteenth edge, then with sixteen.
 
-    `edges` is working memory for `MOST_BINS` floats and one more lanes' worth.
+    `edges` is working memory for `N_BIN_CODES` floats and one more lanes' worth.
     """
     for column in range(len(columns)):
         n_edges = n_bins[column] - 1
-        for group in range(0, MOST_BINS, N_LANES):
+        for group in range(0, N_BIN_CODES, N_LANES):
             store(edges, group, np.inf)
         for edge in range(n_edges):
             edges[edge] = highs[column, edge + 1]
         for group in range(N_LANES):
-            edges[MOST_BINS + group] = edges[group * N_LANES + N_LANES - 1]
-        last_of_groups = load(edges, MOST_BINS)
+            edges[N_BIN_CODES + group] = edges[group * N_LANES + N_LANES - 1]
+        last_of_groups = load(edges, N_BIN_CODES)
         for row in range(columns.shape[1]):
-            value = spread(columns[column, row])
+            value = broadcast(columns[column, row])
             first = N_LANES * count(value > last_of_groups)
             n_below = first + count(value > load(edges, first))
             bins[column, row] = MISSING_BIN if np.isnan(columns[column, row]) else n_below + 1

@@ -7,8 +7,8 @@ import numpy as np
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
+from pleached.trees.kernels.barrier import WorkerSlot, barrier, message_of, next_turn
 from pleached.trees.kernels.histograms import NO_SPLIT
-from pleached.trees.kernels.meeting import Seat, meet, message_of, next_turn
 
 Offer = tuple[float, Any, Any]  # gain, feature, cut
 
@@ -33,34 +33,44 @@ def _better(one: Offer, other: Offer, salt: int) -> Offer:
 
 
 @step
-def _post(board: Array, start: int, offer: Offer) -> None:
-    put(board, start, offer[0])
-    put(board, start + 1, offer[1])
-    put(board, start + 2, offer[2])
+def _post(shared_buffer: Array, start: int, offer: Offer) -> None:
+    put(shared_buffer, start, offer[0])
+    put(shared_buffer, start + 1, offer[1])
+    put(shared_buffer, start + 2, offer[2])
 
 
 @step
-def _read(board: Array, start: int) -> Offer:
-    return item(board, start), int(item(board, start + 1)), int(item(board, start + 2))
+def _read(shared_buffer: Array, start: int) -> Offer:
+    return (
+        item(shared_buffer, start),
+        int(item(shared_buffer, start + 1)),
+        int(item(shared_buffer, start + 2)),
+    )
 
 
 @step
-def _confer(seat: Seat, best: Offer, best_in_use: Offer, salt: int) -> tuple[Offer, Offer]:
+def _confer(slot: WorkerSlot, best: Offer, best_in_use: Offer, salt: int) -> tuple[Offer, Offer]:
     """The whole team's best offer, and its best by a feature in use."""
-    board, turn = seat.board_as_floats, next_turn(seat)
-    _post(board, message_of(seat.member, turn), best)
-    _post(board, message_of(seat.member, turn) + _OFFER_WORDS, best_in_use)
-    meet(seat, turn)
-    for member in range(seat.n_members):
+    shared_buffer, turn = slot.shared_floats, next_turn(slot)
+    _post(shared_buffer, message_of(slot.member, turn), best)
+    _post(shared_buffer, message_of(slot.member, turn) + _OFFER_WORDS, best_in_use)
+    barrier(slot, turn)
+    for member in range(slot.n_members):
         message = message_of(member, turn)
-        best = _better(best, _read(board, message), salt)
-        best_in_use = _better(best_in_use, _read(board, message + _OFFER_WORDS), salt)
+        best = _better(best, _read(shared_buffer, message), salt)
+        best_in_use = _better(best_in_use, _read(shared_buffer, message + _OFFER_WORDS), salt)
     return best, best_in_use
 
 
 @step
 def choose(
-    seat: Seat, features: Array, gains: Array, cuts: Array, in_use: Array, alpha: float, salt: int
+    slot: WorkerSlot,
+    features: Array,
+    gains: Array,
+    cuts: Array,
+    in_use: Array,
+    alpha: float,
+    salt: int,
 ) -> Offer:
     """The best split, unless a feature in use reaches 1 − `alpha` of its gain."""
     best = best_in_use = (NO_SPLIT, 0, 0)
@@ -70,6 +80,6 @@ def choose(
             best = _better(best, (gain, feature, np.int64(cuts[position])), salt)
         if item(in_use, feature) > 0 and gain >= best_in_use[0]:
             best_in_use = _better(best_in_use, (gain, feature, np.int64(cuts[position])), salt)
-    if seat.n_members > 1 and not seat.shares_rows:
-        best, best_in_use = _confer(seat, best, best_in_use, salt)
+    if slot.n_members > 1 and not slot.shares_rows:
+        best, best_in_use = _confer(slot, best, best_in_use, salt)
     return best_in_use if alpha >= 0 and best_in_use[0] >= best[0] * (1 - alpha) else best

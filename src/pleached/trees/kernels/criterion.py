@@ -14,7 +14,7 @@ from numba.extending import overload
 
 from pleached.runtime.arrays import Array
 from pleached.runtime.jit import STEP_OPTIONS
-from pleached.trees.kernels.layout import Codes
+from pleached.trees.kernels.layout import BinCodes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,7 +39,13 @@ def enter(criterion: Any, node: int, rows: Array, value: Array) -> bool:
 
 
 def search(
-    criterion: Any, codes: Codes, node: int, rows: Array, features: Array, gains: Array, cuts: Array
+    criterion: Any,
+    codes: BinCodes,
+    node: int,
+    rows: Array,
+    features: Array,
+    gains: Array,
+    cuts: Array,
 ) -> None:
     """Write the best cut of each feature, and its gain."""
     raise NotImplementedError
@@ -61,7 +67,7 @@ def scan(criterion: Any, cells: Array, tile: int, n_bins: int, has_missing: bool
 
 
 def leave(
-    criterion: Any, codes: Codes, node: int, children: Any, small_rows: Array, go_on: bool
+    criterion: Any, codes: BinCodes, node: int, children: Any, small_rows: Array, go_on: bool
 ) -> None:
     """Finish with a node.
 

@@ -105,3 +105,29 @@ def add_leaves(routes: Routes, rows: Array, nodes: Array, moving: Array, sums: A
                     cell, leaf = first + row * n_sums, nodes[row] * n_outputs + output
                     put(sums, cell, item(sums, cell) + item(values, leaf))
     return True
+
+
+@bare_kernel
+def write_splits(
+    records: Array,
+    lows: Array,
+    highs: Array,
+    is_nominal: Array,
+    splits: Array,
+    missing_right: Array,
+) -> None:
+    """Fill `Routes`' arrays. A threshold lies midway between the values on either side."""
+    for node in range(len(records)):
+        record, split = records[node], splits[node]
+        split.feature, split.to_left = record.feature, record.to_left
+        missing_right[node] = record.to_left > 0 and not record.missing_left
+        if not record.to_left:
+            split.threshold = np.inf
+        elif is_nominal[record.feature]:
+            split.threshold = np.nan
+        else:
+            below = highs[record.feature, record.bin_below]
+            above = lows[record.feature, record.bin_above]
+            middle = below / 2 + above / 2
+            # Between neighbouring floats the middle can round up, and would send `above` left.
+            split.threshold = below if middle == above and above < np.inf else middle

@@ -13,7 +13,7 @@ import numpy as np
 from pleached.runtime.arrays import CACHE_LINE, Array, aligned_zeros
 from pleached.runtime.intrinsics import fetch, item, prefetch, put
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, convert, load, spread, store, where
+from pleached.runtime.lanes import N_LANES, broadcast, convert, load, store, where
 from pleached.trees.kernels import criterion as methods
 from pleached.trees.kernels.criterion import implements
 from pleached.trees.kernels.histograms import (
@@ -25,12 +25,11 @@ from pleached.trees.kernels.histograms import (
     row_ahead,
     split_gain,
 )
-from pleached.trees.kernels.layout import MISSING_BIN, MOST_BINS, Codes
+from pleached.trees.kernels.layout import MISSING_BIN, N_BIN_CODES, BinCodes, Rules
 from pleached.trees.kernels.nominal import Levels, make_levels, search_levels
-from pleached.trees.kernels.rules import Rules
 
 # A child lighter than this share of its parent cannot be told from rounding error.
-_LEAST_SHARE = 1e-12
+_MIN_SHARE = 1e-12
 # To clear and scan one plane of one bin. Ranking takes about a cycle for each pair of rows.
 _CYCLES_PER_CELL = 8
 # A feature read by column costs a share of a cache line for each row: about a quarter, measured.
@@ -69,7 +68,9 @@ class Exact(NamedTuple):
     scratch: Array
 
 
-def make_exact(codes: Codes, rules: Rules, targets: Array, outputs: Array, n_outputs: int) -> Exact:
+def make_exact(
+    codes: BinCodes, rules: Rules, targets: Array, outputs: Array, n_outputs: int
+) -> Exact:
     """The rows' weights are left to be set for each tree."""
     rows = np.zeros(len(targets), _ROW)
     rows["target"], rows["output"] = targets, outputs
@@ -82,10 +83,10 @@ def make_exact(codes: Codes, rules: Rules, targets: Array, outputs: Array, n_out
         planes=np.zeros(n_outputs, np.int64),
         means=np.zeros(n_outputs),
         codes=aligned_zeros(len(rows) * N_LANES, np.uint8),
-        ranks=aligned_zeros(MOST_BINS * N_LANES, np.uint8),
+        ranks=aligned_zeros(N_BIN_CODES * N_LANES, np.uint8),
         left_sums=aligned_zeros(n_outputs * N_LANES, np.float64),
         levels=make_levels(codes, most_planes, np.float64),
-        scratch=aligned_zeros(MOST_BINS * most_planes * N_LANES, np.float64),
+        scratch=aligned_zeros(N_BIN_CODES * most_planes * N_LANES, np.float64),
     )
 
 
@@ -117,7 +118,7 @@ def _enter(criterion: Any, node: int, rows: Array, value: Array) -> bool:
             state.commonest = plane
     for output in range(len(planes)):
         value[output] = centre + item(means, planes[output]) if planes[output] >= 0 else 0.0
-    state.weight, state.least_weight = weight, max(lightest / 2, weight * _LEAST_SHARE)
+    state.weight, state.least_weight = weight, max(lightest / 2, weight * _MIN_SHARE)
     state.n_rows, state.n_outputs = len(rows), n_outputs
     state.n_planes = n_outputs + 1 + (criterion.min_samples_leaf > 1)
     return is_mixed or n_outputs > 1
@@ -130,7 +131,7 @@ def _gather_column(column: Array, rows: Array, codes: Array, lane: int) -> None:
 
 
 @step
-def _gather(codes: Codes, rows: Array, features: Array, tile_codes: Array) -> None:
+def _gather(codes: BinCodes, rows: Array, features: Array, tile_codes: Array) -> None:
     """Copy the node's bins of some features, from whichever layout touches fewer cache lines."""
     by_row, row_size = codes.by_row, codes.by_row.shape[1]
     are_adjacent = True
@@ -169,27 +170,27 @@ def _scan(criterion: Any, cells: Array, tile: int, n_bins: int, has_missing: boo
     state, means, left_sums = criterion.state[0], criterion.means, criterion.left_sums
     least_rows, n_outputs, n_planes = criterion.min_samples_leaf, state.n_outputs, state.n_planes
     weight, least_weight, n_rows = state.weight, state.least_weight, state.n_rows
-    gains, cuts = spread(NO_SPLIT), spread(np.int32(0))
+    gains, cuts = broadcast(NO_SPLIT), broadcast(np.int32(0))
     for missing_left in range(1 + has_missing):
-        left_weight, left_rows = spread(0.0), spread(0.0)
+        left_weight, left_rows = broadcast(0.0), broadcast(0.0)
         clear(left_sums, 0, n_outputs * N_LANES)
         for bin_ in range(1 - missing_left, n_bins):
             planes = tile + bin_ * n_planes * N_LANES
             left_weight = left_weight + load(cells, planes + n_outputs * N_LANES)
-            right_weight = spread(weight) - left_weight
+            right_weight = broadcast(weight) - left_weight
             allowed = (left_weight >= least_weight) & (right_weight >= least_weight)
             if least_rows > 1:
                 left_rows = left_rows + load(cells, planes + (n_outputs + 1) * N_LANES)
                 allowed = allowed & (left_rows >= least_rows)
                 allowed = allowed & (left_rows <= n_rows - least_rows)
-            imbalance = spread(0.0)
+            imbalance = broadcast(0.0)
             for output in range(n_outputs):
                 left = load(left_sums, output * N_LANES) + load(cells, planes + output * N_LANES)
                 store(left_sums, output * N_LANES, left)
                 deviation = left - left_weight * means[output]
                 imbalance = imbalance + deviation * deviation
             gain = split_gain(imbalance, left_weight, right_weight)
-            gain = where(allowed, gain, spread(NO_SPLIT))
+            gain = where(allowed, gain, broadcast(NO_SPLIT))
             gains, cuts = keep_better(gains, cuts, gain, bin_ + missing_left * MISSING_LEFT)
     return gains, cuts
 
@@ -198,7 +199,7 @@ def _scan(criterion: Any, cells: Array, tile: int, n_bins: int, has_missing: boo
 def _rank(codes: Array, n_rows: int, ranks: Array) -> None:
     """Renumber the bins 1 to `n_rows`, in the same order; missing values stay in their bin."""
     for position in range(n_rows):
-        own, rank = load(codes, position * N_LANES), spread(np.uint8(0))
+        own, rank = load(codes, position * N_LANES), broadcast(np.uint8(0))
         for other in range(n_rows):
             rank = where(load(codes, other * N_LANES) <= own, rank + 1, rank)
         store(ranks, position * N_LANES, where(own == MISSING_BIN, own, rank))
@@ -207,7 +208,7 @@ def _rank(codes: Array, n_rows: int, ranks: Array) -> None:
 @step
 def _unrank(cuts: Any, codes: Array, n_rows: int, ranks: Array) -> Any:
     """Cuts between ranks as cuts between bins."""
-    last_rank, last_bin = convert(cuts, np.uint8), spread(np.uint8(0))
+    last_rank, last_bin = convert(cuts, np.uint8), broadcast(np.uint8(0))
     for position in range(n_rows):
         bin_ = load(codes, position * N_LANES)
         goes_left = load(ranks, position * N_LANES) <= last_rank
@@ -217,7 +218,13 @@ def _unrank(cuts: Any, codes: Array, n_rows: int, ranks: Array) -> Any:
 
 @implements(methods.search, Exact)
 def _search(
-    criterion: Any, codes: Codes, node: int, rows: Array, features: Array, gains: Array, cuts: Array
+    criterion: Any,
+    codes: BinCodes,
+    node: int,
+    rows: Array,
+    features: Array,
+    gains: Array,
+    cuts: Array,
 ) -> None:
     n_rows, cells = len(rows), criterion.scratch
     for first in range(0, len(features), N_LANES):
@@ -261,6 +268,6 @@ def _level_mean(criterion: Any, cells: Array, cell: int) -> float:
 
 @implements(methods.leave, Exact)
 def _leave(
-    criterion: Any, codes: Codes, node: int, children: Any, small_rows: Array, go_on: bool
+    criterion: Any, codes: BinCodes, node: int, children: Any, small_rows: Array, go_on: bool
 ) -> None:
     """Nothing is handed down."""

@@ -8,10 +8,10 @@ from pleached.runtime.arrays import Array
 from pleached.runtime.jit import inlined, step
 from pleached.runtime.lanes import N_LANES
 from pleached.trees.kernels import criterion as methods
+from pleached.trees.kernels.barrier import WorkerSlot, all_reduce, all_reduce_scalar
 from pleached.trees.kernels.choosing import Offer, choose, scramble
 from pleached.trees.kernels.histograms import MISSING_LEFT, NO_SPLIT
-from pleached.trees.kernels.layout import MISSING_BIN, MOST_BINS, Codes, Nodes
-from pleached.trees.kernels.meeting import Seat, pool, pooled
+from pleached.trees.kernels.layout import MISSING_BIN, N_BIN_CODES, BinCodes, Nodes, Rules
 from pleached.trees.kernels.nominal import rank_levels
 from pleached.trees.kernels.routing import (
     mark_present,
@@ -21,14 +21,13 @@ from pleached.trees.kernels.routing import (
     route_levels,
     route_ordered,
 )
-from pleached.trees.kernels.rules import Rules
 
 
 class Grower(NamedTuple):
     """One thread's working memory."""
 
     rules: Rules
-    seat: Seat
+    slot: WorkerSlot
     rows: Array  # (2, n_rows): a node's rows are a run of the list for its depth's parity
     runs: Array  # (n_nodes, 2): where each node's run starts and stops
     pending: Array
@@ -41,11 +40,11 @@ class Grower(NamedTuple):
     is_present: Array
 
 
-def make_grower(codes: Codes, rules: Rules, seat: Seat, features: range) -> Grower:
+def make_grower(codes: BinCodes, rules: Rules, slot: WorkerSlot, features: range) -> Grower:
     n_features, n_rows = codes.by_column.shape
     return Grower(
         rules,
-        seat,
+        slot,
         rows=np.zeros((2, n_rows), np.uint32),
         runs=np.zeros((rules.max_nodes(n_rows), 2), np.int64),
         pending=np.zeros(rules.max_nodes(n_rows), np.int64),
@@ -54,8 +53,8 @@ def make_grower(codes: Codes, rules: Rules, seat: Seat, features: range) -> Grow
         in_use=np.zeros(n_features, np.int32),
         gains=np.zeros(len(features) + N_LANES),
         cuts=np.zeros(len(features) + N_LANES, np.int32),
-        goes_left=np.zeros(MOST_BINS, np.uint8),
-        is_present=np.zeros(MOST_BINS, np.int64),
+        goes_left=np.zeros(N_BIN_CODES, np.uint8),
+        is_present=np.zeros(N_BIN_CODES, np.int64),
     )
 
 
@@ -93,7 +92,7 @@ def _draw(features: Array, start: int, stop: int, salt: int) -> None:
 
 @step
 def _find_split(
-    grower: Grower, criterion: Any, codes: Codes, node: int, rows: Array, salt: int
+    grower: Grower, criterion: Any, codes: BinCodes, node: int, rows: Array, salt: int
 ) -> Offer:
     """Draw features until one can split the node. A gain of zero will do, or XOR is never found."""
     rules, n_features = grower.rules, len(grower.features)
@@ -104,14 +103,14 @@ def _find_split(
             _draw(grower.features, start, stop, salt)
         drawn, gains, cuts = grower.features[start:stop], grower.gains, grower.cuts
         methods.search(criterion, codes, node, rows, drawn, gains, cuts)
-        offer = choose(grower.seat, drawn, gains, cuts, grower.in_use, rules.alpha, salt)
+        offer = choose(grower.slot, drawn, gains, cuts, grower.in_use, rules.alpha, salt)
         if offer[0] >= 0:
             break
     return offer
 
 
 @step
-def _route(grower: Grower, criterion: Any, codes: Codes, rows: Array, offer: Offer) -> None:
+def _route(grower: Grower, criterion: Any, codes: BinCodes, rows: Array, offer: Offer) -> None:
     """Mark the bins that go left."""
     _, feature, cut = offer
     n_bins = int(codes.n_bins[feature])
@@ -126,7 +125,7 @@ def _route(grower: Grower, criterion: Any, codes: Codes, rows: Array, offer: Off
 
 @step
 def _record_split(
-    grower: Grower, codes: Codes, nodes: Nodes, node: int, offer: Offer, left_is_larger: bool
+    grower: Grower, codes: BinCodes, nodes: Nodes, node: int, offer: Offer, left_is_larger: bool
 ) -> None:
     """Values unlike any that the node has seen will follow the larger child."""
     record, (gain, feature, cut) = nodes.records[node], offer
@@ -136,7 +135,7 @@ def _record_split(
         goes_left, is_present = grower.goes_left, grower.is_present
         rows, n_bins = rows_of(grower, nodes.records, node), int(codes.n_bins[feature])
         mark_present(codes.by_column[feature], n_bins, rows, is_present)
-        pool(grower.seat, is_present, 0, n_bins)
+        all_reduce(grower.slot, is_present, 0, n_bins)
         if is_present[MISSING_BIN]:
             record.missing_left = goes_left[MISSING_BIN]
         if codes.is_nominal[feature]:
@@ -147,7 +146,13 @@ def _record_split(
 
 @step
 def _divide(
-    grower: Grower, criterion: Any, codes: Codes, nodes: Nodes, node: int, offer: Offer, left: int
+    grower: Grower,
+    criterion: Any,
+    codes: BinCodes,
+    nodes: Nodes,
+    node: int,
+    offer: Offer,
+    left: int,
 ) -> tuple[int, int]:
     """Share a node's rows between `left` and the next. Returns the smaller child and the larger."""
     records, runs = nodes.records, grower.runs
@@ -155,7 +160,7 @@ def _divide(
     _route(grower, criterion, codes, rows, offer)
     divided = grower.rows[depth & 1, start:]
     middle = start + partition(codes.by_column[offer[1]], grower.goes_left, rows, divided)
-    n_left = pooled(grower.seat, middle - start)
+    n_left = all_reduce_scalar(grower.slot, middle - start)
     n_right = records[node].n_rows - n_left
     if not (n_left and n_right):
         return 0, 0
@@ -169,12 +174,14 @@ def _divide(
 
 
 @step
-def grow(grower: Grower, criterion: Any, codes: Codes, nodes: Nodes, n_rows: int, seed: int) -> int:
+def grow(
+    grower: Grower, criterion: Any, codes: BinCodes, nodes: Nodes, n_rows: int, seed: int
+) -> int:
     """Grow a tree on `grower.rows[0, :n_rows]` into `nodes`. Returns its number of nodes."""
     rules, records, pending = grower.rules, nodes.records, grower.pending
     # Depth first keeps a node's rows in the cache; only the whole-tree scope needs level order.
     by_level = rules.alpha >= 0 and rules.whole_tree
-    _start_node(records[0], 0, pooled(grower.seat, n_rows))
+    _start_node(records[0], 0, all_reduce_scalar(grower.slot, n_rows))
     grower.runs[0, 1] = n_rows
     pending[0], head, tail, n_nodes, n_in_scope = 0, 0, 1, 1, 0
     while head < tail:

@@ -10,11 +10,11 @@ from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
 from pleached.runtime.lanes import N_LANES, store, where
-from pleached.trees.kernels.layout import MOST_BINS
+from pleached.trees.kernels.layout import N_BIN_CODES
 
 NO_SPLIT = -1.0
 # A cut is the last bin that goes left, plus this if the missing values go left too.
-MISSING_LEFT = MOST_BINS
+MISSING_LEFT = N_BIN_CODES
 
 _ROWS_AHEAD = 16
 

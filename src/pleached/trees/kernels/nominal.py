@@ -12,10 +12,10 @@ from numpy.typing import DTypeLike
 from pleached.runtime.arrays import Array, aligned_zeros
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, count, load, spread, store, where
+from pleached.runtime.lanes import N_LANES, broadcast, count, load, store, where
 from pleached.trees.kernels import criterion as methods
 from pleached.trees.kernels.histograms import clear
-from pleached.trees.kernels.layout import MOST_BINS, Codes
+from pleached.trees.kernels.layout import N_BIN_CODES, BinCodes
 
 _ENTRY = np.dtype([("bin", np.int32), ("rank", np.int32), ("n_tied", np.int32)])
 
@@ -30,9 +30,9 @@ class Levels(NamedTuple):
     tile: Array  # the tile in hand, with each lane's levels in order
 
 
-def make_levels(codes: Codes, n_planes: int, cell_type: DTypeLike) -> Levels:
+def make_levels(codes: BinCodes, n_planes: int, cell_type: DTypeLike) -> Levels:
     are_needed = bool(codes.is_nominal.any())
-    n_bins = MOST_BINS + 1 if are_needed else 0
+    n_bins = N_BIN_CODES + 1 if are_needed else 0
     return Levels(
         are_needed,
         np.empty(n_bins + N_LANES),
@@ -54,7 +54,7 @@ def rank_levels(criterion: Any, cells: Array, first_cell: int, n_bins: int) -> i
         n_levels += not np.isnan(mean)
     store(means, n_levels, np.inf)
     for level in range(n_levels):
-        n_below, mean = 0, spread(means[level])
+        n_below, mean = 0, broadcast(means[level])
         for others in range(0, n_levels, N_LANES):
             n_below += count(mean > load(means, others))
         entries[n_below].n_tied += 1
@@ -103,6 +103,6 @@ def search_levels(
     n_in_lane = load(levels.n_in_lane, 0)
     # Two levels have one split, as has a yes/no feature. More levels give chance more to work on.
     earned = level_gains - (n_in_lane - 2) * state.chance_gain_per_level
-    level_gains = where(level_gains >= 0, where(earned > 0, earned, spread(0.0)), level_gains)
+    level_gains = where(level_gains >= 0, where(earned > 0, earned, broadcast(0.0)), level_gains)
     store(gains, 0, where(n_in_lane > 0, level_gains, load(gains, 0)))
     store(cuts, 0, where(n_in_lane > 0, level_cuts, load(cuts, 0)))

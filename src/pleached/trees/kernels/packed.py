@@ -18,8 +18,9 @@ import numpy as np
 from pleached.runtime.arrays import Array, aligned_zeros
 from pleached.runtime.intrinsics import fetch, item
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, convert, load, spread, store, where
+from pleached.runtime.lanes import N_LANES, broadcast, convert, load, store, where
 from pleached.trees.kernels import criterion as methods
+from pleached.trees.kernels.barrier import WorkerSlot, all_reduce, all_reduce_scalar
 from pleached.trees.kernels.criterion import implements
 from pleached.trees.kernels.histograms import (
     MISSING_LEFT,
@@ -29,11 +30,9 @@ from pleached.trees.kernels.histograms import (
     keep_better,
     split_gain,
 )
-from pleached.trees.kernels.layout import MOST_BINS, Codes
-from pleached.trees.kernels.meeting import Seat, pool, pooled
+from pleached.trees.kernels.layout import N_BIN_CODES, BinCodes, Rules
 from pleached.trees.kernels.nominal import Levels, make_levels, search_levels
 from pleached.trees.kernels.panels import Panels, bins_of, count_panel, make_panels, tiles_of
-from pleached.trees.kernels.rules import Rules
 
 HALF = 32
 _LOW_HALF = (1 << HALF) - 1
@@ -42,7 +41,7 @@ FULL_SCALE = float(1 << 30)
 
 _STORE_BYTES = 1 << 28
 # With fewer rows than these, counting both children is quicker than subtracting.
-_ROWS_PER_BIN_TO_KEEP, _FEWEST_ROWS_TO_KEEP = 2, 32
+_ROWS_PER_BIN_TO_KEEP, _MIN_ROWS_TO_KEEP = 2, 32
 # A level's mean is shrunk by this many rows before levels are ordered, or rare ones lead.
 _LEVEL_SMOOTHING = 10
 
@@ -78,7 +77,7 @@ class Packed(NamedTuple):
     amounts: Array  # every row's packed gradient and Hessian
     state: Array
     nodes: Array
-    seat: Seat
+    slot: WorkerSlot
     panels: Panels
     levels: Levels
     ridge: float
@@ -91,12 +90,17 @@ class Packed(NamedTuple):
 
 
 def make_packed(
-    codes: Codes, rules: Rules, seat: Seat, features: range, ridge: float, min_hessian_leaf: float
+    codes: BinCodes,
+    rules: Rules,
+    slot: WorkerSlot,
+    features: range,
+    ridge: float,
+    min_hessian_leaf: float,
 ) -> Packed:
     panels, n_rows = make_panels(codes, features), len(codes.by_row)
     size, n_tiles = int(panels.tile_starts[-1]), len(panels.tile_starts) - 1
     mean_bins = size // (n_tiles * N_LANES)
-    least_rows_to_keep = max(_ROWS_PER_BIN_TO_KEEP * mean_bins, _FEWEST_ROWS_TO_KEEP)
+    least_rows_to_keep = max(_ROWS_PER_BIN_TO_KEEP * mean_bins, _MIN_ROWS_TO_KEEP)
     # The kept histograms belong to disjoint nodes, and each needed a parent worth keeping.
     n_slots = min(rules.max_nodes(n_rows) // 2, 2 * n_rows // least_rows_to_keep) + 1
     n_slots = min(n_slots, _STORE_BYTES // (8 * size))
@@ -106,7 +110,7 @@ def make_packed(
         aligned_zeros(n_rows, np.int64),
         state,
         nodes,
-        seat,
+        slot,
         panels,
         make_levels(codes, 1, np.int64),
         float(ridge),
@@ -115,7 +119,7 @@ def make_packed(
         least_rows_to_keep,
         free_slots=np.arange(n_slots, dtype=np.int64) * size,
         kept=aligned_zeros(n_slots * size, np.int64),
-        scratch=aligned_zeros(panels.tiles_per_panel * MOST_BINS * N_LANES, np.int64),
+        scratch=aligned_zeros(panels.tiles_per_panel * N_BIN_CODES * N_LANES, np.int64),
     )
 
 
@@ -127,8 +131,8 @@ def _add_up(criterion: Packed, node: Any, rows: Array) -> None:
         total += amount
         n_rising += amount > _LOW_HALF
     # The two counts travel as the halves of one number, which saves the team a meeting.
-    counts = pooled(criterion.seat, (n_rising << HALF) + len(rows))
-    node.total = pooled(criterion.seat, total)
+    counts = all_reduce_scalar(criterion.slot, (n_rising << HALF) + len(rows))
+    node.total = all_reduce_scalar(criterion.slot, total)
     node.n_rising, node.n_rows = counts >> HALF, counts & _LOW_HALF
 
 
@@ -150,13 +154,13 @@ def _free_slot(criterion: Packed, node: Any) -> None:
 
 @step
 def _count(
-    criterion: Packed, codes: Codes, rows: Array, panel: int, cells: Array, origin: int
+    criterion: Packed, codes: BinCodes, rows: Array, panel: int, cells: Array, origin: int
 ) -> tuple[int, int]:
     """Count the whole team's rows into a panel. Returns where it lies within a histogram."""
     first_tile, stop_tile = tiles_of(criterion.panels, panel)
     start, stop = criterion.panels.tile_starts[first_tile], criterion.panels.tile_starts[stop_tile]
     count_panel(criterion.panels, panel, codes.by_row, criterion.amounts, rows, cells, origin)
-    pool(criterion.seat, cells, origin + start, origin + stop)
+    all_reduce(criterion.slot, cells, origin + start, origin + stop)
     return start, stop
 
 
@@ -187,10 +191,10 @@ def _enter(criterion: Any, node: int, rows: Array, value: Array) -> bool:
 def _scan(criterion: Any, cells: Array, tile: int, n_bins: int, has_missing: bool) -> Any:
     state = criterion.state[0]
     mean, ridge, least = np.float32(state.mean), np.float32(state.ridge), state.least_hessian
-    hessian = spread(np.int32(state.hessian))
-    gains, cuts = spread(np.float32(NO_SPLIT)), spread(np.int32(0))
+    hessian = broadcast(np.int32(state.hessian))
+    gains, cuts = broadcast(np.float32(NO_SPLIT)), broadcast(np.int32(0))
     for missing_left in range(1 + has_missing):
-        left = spread(0)
+        left = broadcast(0)
         for bin_ in range(1 - missing_left, n_bins):
             left = left + load(cells, tile + bin_ * N_LANES)
             left_hessian = convert(left, np.int32)
@@ -200,15 +204,21 @@ def _scan(criterion: Any, cells: Array, tile: int, n_bins: int, has_missing: boo
             deviation = convert(convert(left >> HALF, np.int32), np.float32) - left_weight * mean
             gain = split_gain(deviation * deviation, left_weight, right_weight)
             allowed = (left_hessian >= least) & (right_hessian >= least)
-            gain = where(allowed, gain, spread(np.float32(NO_SPLIT)))
+            gain = where(allowed, gain, broadcast(np.float32(NO_SPLIT)))
             gains, cuts = keep_better(gains, cuts, gain, bin_ + missing_left * MISSING_LEFT)
     net = convert(gains, np.float64) - state.toll
-    return where(net >= 0, net * state.gain_unit, spread(NO_SPLIT)), cuts
+    return where(net >= 0, net * state.gain_unit, broadcast(NO_SPLIT)), cuts
 
 
 @implements(methods.search, Packed)
 def _search(
-    criterion: Any, codes: Codes, node: int, rows: Array, features: Array, gains: Array, cuts: Array
+    criterion: Any,
+    codes: BinCodes,
+    node: int,
+    rows: Array,
+    features: Array,
+    gains: Array,
+    cuts: Array,
 ) -> None:
     panels, own = criterion.panels, criterion.nodes[node]
     is_counted = own.slot >= 0
@@ -237,7 +247,7 @@ def _count_column(criterion: Any, column: Array, n_bins: int, rows: Array) -> No
     for position in range(len(rows)):
         row = rows[position]
         add_row(criterion.scratch, 0, N_LANES, column, row, 1, item(criterion.amounts, row))
-    pool(criterion.seat, criterion.scratch, 0, n_bins * N_LANES)
+    all_reduce(criterion.slot, criterion.scratch, 0, n_bins * N_LANES)
 
 
 @implements(methods.level_mean, Packed)
@@ -247,7 +257,7 @@ def _level_mean(criterion: Any, cells: Array, cell: int) -> float:
 
 
 @step
-def _subtract(criterion: Packed, codes: Codes, parent: int, small: int, rows: Array) -> None:
+def _subtract(criterion: Packed, codes: BinCodes, parent: int, small: int, rows: Array) -> None:
     """Count the smaller child into slot `small`, and take it away from the parent's slot."""
     kept = criterion.kept
     for panel in range(criterion.panels.n_panels):
@@ -258,7 +268,7 @@ def _subtract(criterion: Packed, codes: Codes, parent: int, small: int, rows: Ar
 
 @implements(methods.leave, Packed)
 def _leave(
-    criterion: Any, codes: Codes, node: int, children: Any, small_rows: Array, go_on: bool
+    criterion: Any, codes: BinCodes, node: int, children: Any, small_rows: Array, go_on: bool
 ) -> None:
     parent = criterion.nodes[node]
     if children[0]:

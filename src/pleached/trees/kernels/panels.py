@@ -11,12 +11,12 @@ import numpy as np
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, prefetch
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, load, spread, store, where
+from pleached.runtime.lanes import N_LANES, broadcast, load, store, where
 from pleached.trees.kernels.histograms import add_row, clear, row_ahead
-from pleached.trees.kernels.layout import Codes
+from pleached.trees.kernels.layout import BinCodes
 
 _PANEL_BYTES = 36_000
-_MOST_TILES = 4  # a cache line of each row
+_MAX_TILES = 4  # a cache line of each row
 _FEW_BINS = 4
 
 
@@ -31,10 +31,10 @@ class Panels(NamedTuple):
     n_panels: int
 
 
-def make_panels(codes: Codes, features: range) -> Panels:
+def make_panels(codes: BinCodes, features: range) -> Panels:
     own, firsts = slice(features.start, features.stop), np.arange(0, len(features), N_LANES)
     n_bins = np.maximum.reduceat(codes.n_bins[own], firsts)
-    tiles_per_panel = min(_PANEL_BYTES // (8 * N_LANES * int(n_bins.max())), _MOST_TILES)
+    tiles_per_panel = min(_PANEL_BYTES // (8 * N_LANES * int(n_bins.max())), _MAX_TILES)
     return Panels(
         features.start,
         len(features),
@@ -63,7 +63,7 @@ def _count_few_bins(
 ) -> None:
     """Count a tile of genotypes or yes/no features, with its sums held in registers."""
     total = 0
-    from_first = from_second = from_third = spread(0)
+    from_first = from_second = from_third = broadcast(0)
     for position in range(len(rows)):
         row = rows[position]
         amount, bins = item(amounts, row), load(by_row, row * by_row.shape[1] + first)
@@ -71,7 +71,7 @@ def _count_few_bins(
         from_first = where(bins >= 1, from_first + amount, from_first)
         from_second = where(bins >= 2, from_second + amount, from_second)
         from_third = where(bins >= 3, from_third + amount, from_third)
-    sums = (spread(total), from_first, from_second, from_third, spread(0))
+    sums = (broadcast(total), from_first, from_second, from_third, broadcast(0))
     for bin_ in range(n_bins):
         store(cells, tile + bin_ * N_LANES, sums[bin_] - sums[bin_ + 1])
 

@@ -15,17 +15,17 @@ import numpy as np
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import bare_kernel, step, vector_step
+from pleached.trees.kernels.barrier import WorkerSlot, all_reduce, all_reduce_scalar
 from pleached.trees.kernels.choosing import scramble
 from pleached.trees.kernels.growing import Grower, grow, rows_of
-from pleached.trees.kernels.layout import Codes, Nodes, nodes_from
-from pleached.trees.kernels.meeting import Seat, pool, pooled
+from pleached.trees.kernels.layout import BinCodes, Nodes, nodes_from
 from pleached.trees.kernels.packed import FULL_SCALE, HALF, Packed
 
 BLOCK_ROWS = 1000
 
 # Cutting m levels of pure noise at their mean explains 2/π of their m variances.
 _CHANCE_SHARE = 2 / np.pi
-_MOST_ODDS = 1e150  # so that their sums and ratios stay finite
+_MAX_ODDS = 1e150  # so that their sums and ratios stay finite
 _TINY = 1e-290  # keeps the units above zero when the fit is perfect
 
 
@@ -44,9 +44,9 @@ class Fit(NamedTuple):
 
 
 @step
-def _own_blocks(seat: Seat, n_rows: int) -> range:
+def _own_blocks(slot: WorkerSlot, n_rows: int) -> range:
     """The first row of each of this member's blocks."""
-    first, stride = (seat.member, seat.n_members) if seat.shares_rows else (0, 1)
+    first, stride = (slot.member, slot.n_members) if slot.shares_rows else (0, 1)
     return range(first * BLOCK_ROWS, n_rows, stride * BLOCK_ROWS)
 
 
@@ -90,13 +90,13 @@ def _differentiate_all(fit: Fit, output: int, criterion: Packed) -> None:
     sums, state = fit.block_sums, criterion.state[0]
     for entry in range(len(sums)):
         sums[entry] = 0.0
-    for start in _own_blocks(criterion.seat, len(fit.targets)):
+    for start in _own_blocks(criterion.slot, len(fit.targets)):
         if fit.n_classes and output == 0:
             _sum_odds(fit, start)
         entry = 2 * (start // BLOCK_ROWS)
         sums[entry], sums[entry + 1] = _differentiate(fit, output, start)
     # Only one member's entry is not zero, so the floats can be pooled as their bits.
-    pool(criterion.seat, sums.view(np.int64), 0, len(sums))
+    all_reduce(criterion.slot, sums.view(np.int64), 0, len(sums))
     total_gradient = total_hessian = _TINY
     for entry in range(0, len(sums), 2):
         total_gradient += sums[entry]
@@ -111,7 +111,7 @@ def _pack(fit: Fit, criterion: Packed, rows: Array) -> int:
     """Round this member's rows to whole units, and list them in `rows`. Returns how many."""
     state, n_own, squares = criterion.state[0], 0, 0
     per_gradient, per_hessian = 1 / state.gradient_unit, 1 / state.hessian_unit
-    for start in _own_blocks(criterion.seat, len(fit.targets)):
+    for start in _own_blocks(criterion.slot, len(fit.targets)):
         for row in range(start, min(start + BLOCK_ROWS, len(fit.targets))):
             gradient = np.int64(np.int32(np.rint(item(fit.gradients, row) * per_gradient)))
             # At least one unit, so that a bin with rows never looks empty.
@@ -119,7 +119,9 @@ def _pack(fit: Fit, criterion: Packed, rows: Array) -> int:
             put(criterion.amounts, row, (gradient << HALF) + hessian)
             put(rows, n_own, row)
             n_own, squares = n_own + 1, squares + int(gradient * gradient)
-    variance = pooled(criterion.seat, squares) / FULL_SCALE  # in the units of the scan's gains
+    variance = (
+        all_reduce_scalar(criterion.slot, squares) / FULL_SCALE
+    )  # in the units of the scan's gains
     state.chance_gain_per_level = _CHANCE_SHARE * variance * state.gain_unit
     return n_own
 
@@ -136,7 +138,7 @@ def _update(fit: Fit, output: int, grower: Grower, tree: Nodes, n_nodes: int) ->
             factor = np.exp(value)
             for position in range(len(rows)):
                 odds = item(current, rows[position]) * factor
-                put(current, rows[position], min(max(odds, 1 / _MOST_ODDS), _MOST_ODDS))
+                put(current, rows[position], min(max(odds, 1 / _MAX_ODDS), _MAX_ODDS))
         else:
             for position in range(len(rows)):
                 put(current, rows[position], item(current, rows[position]) + value)
@@ -144,7 +146,7 @@ def _update(fit: Fit, output: int, grower: Grower, tree: Nodes, n_nodes: int) ->
 
 @bare_kernel
 def boost(
-    grower: Grower, criterion: Packed, codes: Codes, fit: Fit, nodes: Nodes, seeds: Array
+    grower: Grower, criterion: Packed, codes: BinCodes, fit: Fit, nodes: Nodes, seeds: Array
 ) -> int:
     """Add a round of trees to `nodes` for each seed. Returns the number of nodes."""
     n_nodes = 0

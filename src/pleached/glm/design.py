@@ -1,0 +1,241 @@
+"""Products with a design matrix that is given as a list of terms."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate, pairwise, product
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pleached.glm.addresses import line_addresses
+from pleached.glm.kernels import (
+    add_bands_cross,
+    add_bands_crosses,
+    add_bands_gram,
+    add_bands_times,
+    add_products_cross,
+    add_products_times,
+    fill_products,
+    pick_bands,
+    pick_products,
+)
+from pleached.runtime.arrays import Floats, Singles
+
+MAX_FACTORS = 4
+Precision = TypeVar("Precision", np.float32, np.float64)
+
+_BYTES_IN_CACHE = 1 << 19
+_MIN_ROWS = 256
+# Up to this many columns are quicker one by one than as a matrix.
+_FEW_COLUMNS = 4
+
+
+def totals_by(codes: NDArray[np.integer], values: NDArray[np.floating], length: int = 0) -> Floats:
+    """The sum of `values` for each code."""
+    return cast(Floats, np.bincount(codes, values, length))
+
+
+def knot_shares(pieces: int) -> Floats:
+    """The quantiles of a spline's knots. They crowd at the ends, where values are sparse."""
+    return (1 - np.cos(np.linspace(0, np.pi, pieces + 1))) / 2
+
+
+def tensor(factors: Sequence[NDArray[np.floating]]) -> NDArray[np.floating]:
+    """Every product of one line from each factor; the last factor varies fastest."""
+    lines = factors[0]
+    for factor in factors[1:]:
+        lines = (lines[:, None] * factor[None]).reshape(-1, lines.shape[1])
+    return lines
+
+
+class BandedTerm:
+    """A main effect: one or three neighbouring columns are not zero in each row, and sum to 1.
+
+    Attributes:
+        first: (n_rows,) the first of those columns.
+        addresses: Those of `first` and of what the columns hold, and how many they are.
+    """
+
+    def __init__(self, first: NDArray[np.integer], values: Singles, n_columns: int) -> None:
+        self.first = np.ascontiguousarray(first, np.uint16)
+        self._values = np.ascontiguousarray(values, np.float32)
+        self.addresses = self.first.ctypes.data, self._values.ctypes.data, values.shape[1]
+        self.n_columns = int(n_columns)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy must find its own addresses, as must that of anything else that holds some."""
+        return BandedTerm, (self.first, self._values, self.n_columns)
+
+    @classmethod
+    def of_levels(cls, codes: NDArray[np.integer]) -> Self:
+        """One indicator for each code."""
+        return cls(codes, _ones(len(codes)).T, codes.max() + 1)
+
+
+class Product:
+    """The tensor product of up to four factors, each of shape (contrasts, n_rows).
+
+    `with_parts`, its columns are followed by those of every fewer factors, down to a constant.
+
+    Attributes:
+        factor_pointers: (n_columns, 4) the addresses of the lines whose product each column is.
+    """
+
+    def __init__(self, factors: Sequence[Singles], *, with_parts: bool = False) -> None:
+        self._lines = [_ones(factors[0].shape[1])]
+        self._lines += [np.ascontiguousarray(factor, np.float32) for factor in factors]
+        addresses = np.array([start for lines in self._lines for start in line_addresses(lines)])
+        self.factor_pointers = addresses[_line_numbers(tuple(map(len, factors)), with_parts)]
+        self.n_columns, self._with_parts = len(self.factor_pointers), with_parts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Product, with_parts=self._with_parts), (self._lines[1:],)
+
+
+Term = BandedTerm | Product
+
+
+@lru_cache(4)
+def members_of_parts(order: int) -> NDArray[np.bool_]:
+    """(2^order, order): which one-line factors are in each column of their product with parts."""
+    return _line_numbers((1,) * order, True)[:, :order] > 0
+
+
+@lru_cache(2)
+def _ones(n_rows: int) -> Singles:
+    return np.ones((1, n_rows), np.float32)
+
+
+@lru_cache(256)
+def _line_numbers(widths: tuple[int, ...], with_parts: bool) -> NDArray[np.intp]:
+    """The lines in each column, counting through the factors from 1. Line 0 is all ones."""
+    starts = accumulate(widths, initial=1)
+    lines = [range(start, start + width) for start, width in zip(starts, widths, strict=False)]
+    columns = list(product(*lines))
+    if with_parts:
+        columns += [column for column in product(*([*each, 0] for each in lines)) if 0 in column]
+    return np.pad(columns, ((0, 0), (0, MAX_FACTORS - len(widths))))
+
+
+class Dense:
+    """The columns of `products`, side by side."""
+
+    def __init__(self, products: Sequence[Product], n_rows: int) -> None:
+        self._products, self.n_rows = products, n_rows
+        factor_pointers = [product.factor_pointers for product in products]
+        self.factor_pointers = (
+            np.concatenate(factor_pointers)
+            if factor_pointers
+            else np.empty((0, MAX_FACTORS), np.intp)
+        )
+        self.n_columns = len(self.factor_pointers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dense, (self._products, self.n_rows)
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X · coefficients"""
+        out = np.zeros(self.n_rows)
+        add_products_times(self.factor_pointers, coefficients, out)
+        return out
+
+    def cross(self, vector: Floats) -> Floats:
+        """Xᵀ · vector"""
+        out = np.zeros(self.n_columns)
+        add_products_cross(self.factor_pointers, vector, out)
+        return out
+
+    def chunks(self, itemsize: int) -> Iterator[slice]:
+        """Runs of rows whose columns fit in the cache."""
+        size = max(_BYTES_IN_CACHE // (itemsize * self.n_columns), _MIN_ROWS)
+        return (slice(start, start + size) for start in range(0, self.n_rows, size))
+
+    def scaled(self, rows: slice, scale: NDArray[Precision]) -> NDArray[Precision]:
+        """(n_columns, rows) times `scale`, which has a value for every row, in its precision."""
+        part = scale[rows]
+        out = np.empty((self.n_columns, len(part)), scale.dtype)
+        fill_products(self.factor_pointers, rows.start, part, out)
+        return out
+
+
+class Design:
+    """The columns of `terms`, side by side. Vectors must be C-contiguous."""
+
+    def __init__(self, terms: Sequence[Term], n_rows: int) -> None:
+        self._sizes = [term.n_columns for term in terms]
+        edges = list(accumulate(self._sizes, initial=0))
+        self.terms, self.n_rows, self.n_columns = terms, n_rows, edges[-1]
+        self.spans = [slice(*edge) for edge in pairwise(edges)]
+        placed = zip(terms, edges, strict=False)
+        bands = [(*term.addresses, start) for term, start in placed if isinstance(term, BandedTerm)]
+        self._bands = np.array(bands, np.intp).reshape(-1, 4)
+        self._dense = Dense([term for term in terms if isinstance(term, Product)], n_rows)
+        self._is_dense = self.by_column([isinstance(term, Product) for term in terms])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Design, (self.terms, self.n_rows)
+
+    @property
+    def n_bands(self) -> int:
+        return len(self._bands)
+
+    @property
+    def n_dense(self) -> int:
+        return self._dense.n_columns
+
+    def by_column(self, flags: Sequence[bool]) -> NDArray[np.bool_]:
+        """Each term's flag, for each of its columns."""
+        return np.array(flags, bool).repeat(self._sizes)
+
+    def columns(self, rows: NDArray[np.intp]) -> Floats:
+        """(n_columns, rows): for a few rows only."""
+        out, dense = np.zeros((self.n_columns, len(rows))), np.empty((self.n_dense, len(rows)))
+        pick_bands(self._bands, rows, out)
+        pick_products(self._dense.factor_pointers, rows, dense)
+        out[self._is_dense] = dense
+        return out
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X · coefficients"""
+        out = self._dense.times(coefficients[self._is_dense])
+        add_bands_times(self._bands, coefficients, out)
+        return out
+
+    def cross(self, vector: Floats) -> Floats:
+        """Xᵀ · vector"""
+        out = np.zeros(self.n_columns)
+        out[self._is_dense] = self._dense.cross(vector)
+        add_bands_cross(self._bands, vector, out)
+        return out
+
+    def gram(self, other: "Design", weights: Floats) -> Floats:
+        """Xᵀ · diag(weights) · the other design's X."""
+        out = np.zeros((self.n_columns, other.n_columns))
+        add_bands_gram(self._bands, other._bands, weights, other is self, out)
+        if other is self:
+            out += np.triu(out, 1).T - np.tril(out, -1)
+        if self.n_dense and other.n_bands and other is not self:
+            bands = Design(
+                [term for term in other.terms if isinstance(term, BandedTerm)], self.n_rows
+            )
+            out[np.ix_(self._is_dense, ~other._is_dense)] = bands._against(self._dense, weights).T
+        if other.n_dense:
+            out[:, other._is_dense] = block = self._against(other._dense, weights)
+            if other is self:
+                out[self._is_dense] = block.T
+        return out
+
+    def _against(self, other: Dense, weights: Floats) -> Floats:
+        """Xᵀ · diag(weights) · the dense columns."""
+        if other.n_columns <= _FEW_COLUMNS:
+            lines = other.scaled(slice(0, None), weights)
+            return np.transpose([self.cross(line) for line in lines])
+        own, roots = self._dense, np.sqrt(weights)
+        out, dense = (np.zeros((size, other.n_columns)) for size in (self.n_columns, own.n_columns))
+        for rows in max(own, other, key=lambda each: each.n_columns).chunks(roots.itemsize):
+            lines = other.scaled(rows, roots)
+            add_bands_crosses(self._bands, rows.start, lines, roots[rows], out)
+            dense += (lines if own is other else own.scaled(rows, roots)) @ lines.T
+        out[self._is_dense] = dense
+        return out

@@ -1,0 +1,220 @@
+"""Outcome families: how a linear predictor becomes residuals, and how surprising a score is.
+
+A predictor has shape (n_outputs, n_rows). There is one output, but for three or more classes,
+which have one each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pleached.constants import OUTLIER_LIMIT
+from pleached.runtime.arrays import Floats
+
+_LARGEST_EXPONENT = 200.0
+# In χ².
+_WORTH_A_STEP = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A likelihood at one value of the predictor.
+
+    Attributes:
+        mean: The expected outcome.
+        residual: The log-likelihood's slope in the predictor, row by row.
+        weight: The residual's variance, up to the dispersion.
+        deviance: (n_rows,) each row's misfit.
+    """
+
+    mean: Floats
+    residual: Floats
+    weight: Floats
+    deviance: Floats
+
+
+class Likelihood(Protocol):
+    """What a model needs to know about an outcome."""
+
+    @property
+    def y(self) -> Floats:
+        """(n_outputs, n_rows)"""
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether the mean is a probability, which settles the whole distribution."""
+
+    @property
+    def ridge(self) -> float:
+        """A weak penalty that keeps the coefficients finite where the outcome is separated."""
+
+    def start(self) -> Floats:
+        """(n_outputs,) the best constant predictor."""
+
+    def state(self, predictor: Floats) -> State: ...
+
+    def update_nuisance(self, predictor: Floats) -> "Likelihood":
+        """The same with its own parameters fitted to this predictor; itself if they hold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussian:
+    """Least squares, in which a gross outlier counts as if it lay at `limit` (Huber's loss).
+
+    The limit is so wide that skewed noise keeps its mean: a narrow one would fit something like
+    the median, which is not additive where the mean is.
+    """
+
+    y: Floats
+    limit: float = np.inf
+    is_categorical = False
+    ridge = 0.0
+
+    def start(self) -> Floats:
+        return self.y.mean(axis=1)
+
+    def state(self, predictor: Floats) -> State:
+        gap = self.y - predictor
+        residual = gap.clip(-self.limit, self.limit)
+        deviance = residual * (2 * gap - residual)
+        return State(predictor, residual, np.ones_like(gap), deviance[0])
+
+    def update_nuisance(self, predictor: Floats) -> Self:
+        gap = np.abs(self.y - predictor)[0]
+        typical = np.partition(gap, rank := int(0.97 * len(gap)))[rank]
+        limit = OUTLIER_LIMIT * typical if gap.max() > OUTLIER_LIMIT * typical > 0 else np.inf
+        if 0.7 * self.limit <= limit <= 1.5 * self.limit or self._is_mostly_one_value():
+            return self
+        return replace(self, limit=limit)
+
+    def _is_mostly_one_value(self) -> bool:
+        """In an outcome that is mostly zero, the other rows are the signal and not outliers."""
+        return bool(np.mean(self.y == np.median(self.y)) > 0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class QuasiPoisson:
+    """Counts, and amounts that may be zero: a log link, with variance in proportion to the mean."""
+
+    y: Floats
+    is_categorical = False
+
+    @property
+    def ridge(self) -> float:
+        return 0.01 * min(1.0, float(self.y.mean()))
+
+    def start(self) -> Floats:
+        return np.log(self.y.mean(axis=1))
+
+    def state(self, predictor: Floats) -> State:
+        mean = np.exp(predictor.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT))
+        ratio = np.where(self.y > 0, self.y / mean, 1.0)
+        return State(mean, self.y - mean, mean, 2 * (self.y * np.log(ratio) - self.y + mean)[0])
+
+    def update_nuisance(self, predictor: Floats) -> Self:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic:
+    """Two classes in one output, or more in an output each (the multinomial logit)."""
+
+    y: Floats
+    is_categorical = True
+    ridge = 0.02
+
+    @classmethod
+    def of_codes(cls, codes: NDArray[np.integer]) -> Self:
+        classes = np.flatnonzero(np.bincount(codes))
+        modelled_classes = classes[1:] if len(classes) == 2 else classes
+        return cls((codes == modelled_classes[:, None]).astype(np.float64))
+
+    def start(self) -> Floats:
+        share = self.y.mean(axis=1)
+        return np.log(share / (1 - share) if len(share) == 1 else share)
+
+    def state(self, predictor: Floats) -> State:
+        predictor = predictor.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)
+        odds = np.exp(predictor)
+        total = odds[0] + 1 if len(odds) == 1 else odds.sum(axis=0)
+        mean = odds / total
+        deviance = 2 * (np.log(total) - (self.y * predictor).sum(axis=0))
+        return State(mean, self.y - mean, mean * (1 - mean), deviance)
+
+    def update_nuisance(self, predictor: Floats) -> Self:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Ordinal:
+    """Classes in an order: the log odds of class c are intercepts[c] + scores[c] × the predictor.
+
+    This is Anderson's stereotype model. Evenly spaced scores make it the adjacent-category logit.
+
+    Attributes:
+        codes: Each row's class.
+        places: For each class, the number that stands for it in `y` and in the mean.
+        order: The classes' labels, lowest first.
+    """
+
+    codes: NDArray[np.integer]
+    places: Floats
+    scores: Floats
+    intercepts: Floats
+    order: tuple[str, ...]
+    is_categorical = False
+    ridge = 0.02
+
+    @classmethod
+    def of(
+        cls, codes: NDArray[np.integer], places: Floats, scores: Floats, labels: Sequence[object]
+    ) -> Self:
+        order = tuple(str(labels[code]) for code in places.argsort())
+        return cls(codes, places, scores - scores[codes].mean(), np.log(np.bincount(codes)), order)
+
+    @cached_property
+    def y(self) -> Floats:
+        return self.places[self.codes][None]
+
+    @property
+    def step(self) -> float:
+        """What the predictor is multiplied by, on average, between neighbouring classes."""
+        return float(np.ptp(self.scores)) / (len(self.scores) - 1)
+
+    def start(self) -> Floats:
+        return np.zeros(1)
+
+    def chances(self, predictor: Floats) -> Floats:
+        """(classes, n_rows). The intercepts that suit a constant are the classes' own shares."""
+        if not predictor.any():
+            return np.tile(np.bincount(self.codes)[:, None] / len(self.codes), len(self.codes))
+        logits = self.intercepts[:, None] + self.scores[:, None] * predictor
+        odds = np.exp(logits - logits.max(axis=0))
+        return odds / odds.sum(axis=0)
+
+    def state(self, predictor: Floats) -> State:
+        chances = self.chances(predictor)
+        mean, score, square = np.array([self.places, self.scores, self.scores**2]) @ chances
+        own = chances[self.codes, np.arange(len(self.codes))]
+        weight = np.maximum(square - score**2, 1e-12)[None]
+        residual = (self.scores[self.codes] - score)[None]
+        return State(mean[None], residual, weight, -2 * np.log(own + 1e-300))
+
+    def update_nuisance(self, predictor: Floats) -> Self:
+        """One Newton step for the intercepts and the scores' scale, which go closely together."""
+        chances, state, index = self.chances(predictor), self.state(predictor), predictor[0]
+        slope = np.r_[np.bincount(self.codes) - chances.sum(axis=1), state.residual[0] @ index]
+        across = (chances * (self.scores[:, None] - self.scores @ chances)) @ index
+        among = np.diag(chances.sum(axis=1)) - chances @ chances.T
+        curvature = np.block([[among, across[:, None]], [across, state.weight[0] @ index**2]])
+        step = np.linalg.solve(curvature + self.ridge * np.eye(len(slope)), slope)
+        if slope @ step < _WORTH_A_STEP:
+            return self
+        step /= max(1.0, np.abs(step[:-1]).max() / 2, 2 * abs(step[-1]))
+        return replace(
+            self, intercepts=self.intercepts + step[:-1], scores=self.scores * (1 + step[-1])
+        )

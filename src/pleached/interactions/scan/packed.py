@@ -1,0 +1,139 @@
+"""The scan for genotypes, and other features of at most three values: counting shared bits.
+
+The rows are sorted by residual and cut into a few strata, in each of which every row is given the
+mean. A sum of residuals over a cell is then a weighted count of its rows, for any outcome and any
+model. The same counts give each score's own variance. A missing call counts as the commonest one.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from pleached.interactions.columns.features import Features
+from pleached.interactions.scan.leaders import TOPS_PER_BATCH, Leaders
+from pleached.interactions.scan.packed_kernels import (
+    WORD_ROWS,
+    PackedWorkspace,
+    Planes,
+    fill_planes,
+    scan_planes,
+)
+from pleached.interactions.scan.tiles import (
+    LINES_PER_COUNT_TILE,
+    MAX_WORDS_PER_RUN,
+    rounded_up,
+)
+from pleached.runtime.arrays import Array, aligned_zeros
+from pleached.runtime.lanes import N_LANES
+from pleached.runtime.memory import require_memory
+
+_MAX_MISSING = 0.15
+_MAX_STRATA = 12
+# The share of the residuals' variance that may be lost within strata.
+_TOLERATED_LOSS = 0.04
+# The share of a score's variance that comes from the squared residuals of its own rows. With none,
+# rare cells would crowd out everything else; with more, a true effect would damp its own score.
+_OBSERVED_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class PackedScanner:
+    planes: Planes
+
+    def __call__(self, batches: Array, leaders: Leaders) -> None:
+        n_middles, n_words = batches.shape[1] - 2, self.planes.panels.shape[1]
+        n_lines = rounded_up((1 + 2 * TOPS_PER_BATCH) * 3**n_middles, LINES_PER_COUNT_TILE)
+        room = PackedWorkspace(
+            aligned_zeros((n_lines, n_words), np.uint32),
+            aligned_zeros((n_words,), np.uint32),
+            aligned_zeros((n_lines, 2, 2, N_LANES), np.float32),
+            aligned_zeros((n_lines, 2, 2, N_LANES), np.float32),
+            aligned_zeros((TOPS_PER_BATCH, 2 * 2**n_middles, 3 * 3**n_middles, 2), np.float32),
+        )
+        scan_planes(self.planes, batches, room, leaders)
+
+
+def is_packable(features: Features) -> Array:
+    """Which features have at most three values, and few enough missing to be filled in."""
+    has_few_missing = features.counts[:, 0] <= _MAX_MISSING * features.n_rows
+    return (features.n_filled_bins <= 3) & has_few_missing
+
+
+def packed_scanners(features: Features, chosen: Array, residuals: Array) -> Iterator[PackedScanner]:
+    """One scanner for each output of the residuals."""
+    require_memory(
+        len(chosen) * features.n_rows / 4,
+        f"Scanning {len(chosen):,} genotypes of {features.n_rows:,} rows",
+        "give fewer of them, or use a machine with more memory",
+    )
+    shares, curves = np.zeros((len(chosen), 4)), np.zeros((2, len(chosen), 4))
+    n_bins = min(features.shares.shape[1], 4)
+    shares[:, :n_bins] = features.shares[chosen, :n_bins]
+    curves[:, :, :n_bins] = features.curves[:2, chosen, :n_bins]
+    by_share = 1 + np.argsort(-shares[:, 1:], axis=1, kind="stable")
+    terms = _terms(np.take_along_axis(curves, by_share[None], axis=2))
+    rarer = by_share[:, 1:].astype(np.uint8, order="C")
+    for residual in residuals:
+        runs = runs_of_rows(residual)
+        rows, everyone, bounds = _in_words(runs)
+        panels = aligned_zeros((2 * len(terms), *everyone.shape[1:]), np.uint32)
+        fill_planes(features.bins, chosen, rarer, rows, np.empty(len(rows), np.uint8), panels)
+        panels &= everyone[0]
+        yield PackedScanner(Planes(panels, everyone, bounds, _weights(residual, runs), terms))
+
+
+def runs_of_rows(residual: Array) -> list[Array]:
+    """The rows in runs of nearly equal residuals, none longer than a tile can count."""
+    rows = np.argsort(residual, kind="stable").astype(np.uint32)
+    longest = MAX_WORDS_PER_RUN * WORD_ROWS
+    strata = np.split(rows, _cuts(residual[rows].astype(np.float64)))
+    return [part[at : at + longest] for part in strata for at in range(0, len(part), longest)]
+
+
+def _cuts(ordered: Array) -> list[int]:
+    """Split sorted values, always where it gains most, until their means stand in for them."""
+    bounds, loss = [0, len(ordered)], ordered.var() * len(ordered)
+    tolerated = _TOLERATED_LOSS * loss
+    while loss > tolerated and len(bounds) <= _MAX_STRATA:
+        gain, cut = max(_best_cut(ordered, start, stop) for start, stop in pairwise(bounds))
+        if gain <= 0:
+            break
+        bounds, loss = sorted([*bounds, cut]), loss - gain
+    return bounds[1:-1]
+
+
+def _best_cut(ordered: Array, start: int, stop: int) -> tuple[float, int]:
+    if stop - start < 2:
+        return 0.0, start
+    part, sizes = ordered[start:stop], np.arange(1, stop - start)
+    gains = np.cumsum(part - part.mean())[:-1] ** 2 / (sizes * (1 - sizes / len(part)))
+    return float(gains.max()), start + 1 + int(gains.argmax())
+
+
+def _in_words(runs: list[Array]) -> tuple[Array, Array, Array]:
+    """The runs padded to whole words: their rows, panels of those that are real, and bounds."""
+    bounds = np.cumsum([0, *(-(-len(run) // WORD_ROWS) for run in runs)])
+    rows, is_real = (np.zeros(bounds[-1] * WORD_ROWS, kind) for kind in (np.uint32, bool))
+    for start, run in zip(bounds * WORD_ROWS, runs, strict=False):
+        rows[start : start + len(run)], is_real[start : start + len(run)] = run, True
+    everyone = aligned_zeros((2, bounds[-1], N_LANES), np.uint32)
+    everyone[:] = np.packbits(is_real, bitorder="little").view("<u4")[:, None]
+    return rows, everyone, bounds
+
+
+def _weights(residual: Array, runs: list[Array]) -> Array:
+    variances = _OBSERVED_SHARE * residual**2 + (1 - _OBSERVED_SHARE) / len(residual)
+    return np.array([(residual[run].mean(), variances[run].mean()) for run in runs], np.float32)
+
+
+def _terms(layers: Array) -> Array:
+    """`Planes.terms`, from (2 layers, features, 3 values with the commonest first)."""
+    n_features = layers.shape[1]
+    terms = np.zeros((2, 2, rounded_up(n_features, N_LANES), 3))
+    terms[:, :, :n_features] = layers, layers**2
+    terms[..., 1:] -= terms[..., :1]
+    return (
+        terms.reshape(2, 2, -1, N_LANES, 3).transpose(2, 0, 1, 4, 3).astype(np.float32, order="C")
+    )

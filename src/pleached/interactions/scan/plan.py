@@ -1,0 +1,107 @@
+"""Which groups are scanned, by which kernel and with how many layers.
+
+The plan follows from the table alone, never from the machine, so the answer does too.
+"""
+
+from dataclasses import dataclass, replace
+from math import comb
+
+import numpy as np
+
+from pleached.constants import SCAN_BUDGET
+from pleached.interactions.columns.features import Features
+from pleached.interactions.scan.packed import is_packable
+from pleached.runtime.arrays import Array
+
+# Genotype tables are the ones in which larger groups are most sought.
+_PACKED_BUDGET = 4 * SCAN_BUDGET
+# Below this, pairs can afford a third layer, which looks for waves.
+_BUDGET_FOR_WAVES = 1e10
+# The most features whose groups are all scanned: by order and layers, and by order in bits.
+_WIDEST_DENSE = {(3, 2): 100, (3, 1): 300, (4, 2): 32}
+_WIDEST_PACKED = {3: 450, 4: 64}
+# Counting the shared bits of one row takes as long as this many multiplications.
+_COST_OF_COUNTING = 0.12
+# Genotypes meet the other columns of their table in blocks of this many values.
+_VALUES_PER_BLOCK = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """Every group of the chosen features that has a member from `chosen[first_top:]`."""
+
+    order: int
+    chosen: Array
+    n_degrees: int
+    is_packed: bool = False
+    first_top: int = 0
+
+    @property
+    def n_groups(self) -> int:
+        return comb(len(self.chosen), self.order) - comb(self.first_top, self.order)
+
+    @property
+    def cost_per_row(self) -> float:
+        """In multiplications."""
+        if self.is_packed:
+            return self.n_groups * 4 * 3 ** (self.order - 2) * _COST_OF_COUNTING
+        return self.n_groups * self.n_degrees**self.order
+
+
+def pair_passes(features: Features, n_residuals: int) -> list[Pass]:
+    """Passes that hold every pair between them. `n_residuals` is the rows times the outputs."""
+    everyone, in_bits = np.arange(features.n_searched), is_packable(features)
+    packed, others = everyone[in_bits], everyone[~in_bits]
+    if len(packed) < max(len(others), 2):
+        return [Pass(2, everyone, _pair_degree(features, comb(len(everyone), 2) * n_residuals))]
+    passes = [Pass(2, packed, 2, is_packed=True)]
+    n_degrees = _pair_degree(features, len(others) * len(everyone) * n_residuals)
+    width = max(_VALUES_PER_BLOCK // features.n_rows, 16 * len(others))
+    for start in range(0, len(packed) if len(others) else 0, width):
+        block = packed[start : start + width]
+        passes.append(Pass(2, np.r_[block, others], n_degrees, first_top=len(block)))
+    return passes
+
+
+def larger_passes(
+    features: Features, ranking: Array, max_order: int, n_residuals: int
+) -> list[Pass]:
+    """Passes over the triples and quadruples of the first in `ranking`, within the budget."""
+    in_bits = is_packable(features)
+    packed = ranking[in_bits[ranking]]
+    passes = [
+        Pass(order, packed[:count], 2, is_packed=True)
+        for order, count in _WIDEST_PACKED.items()
+        if 2 * len(packed) >= len(ranking)
+    ]
+    if not in_bits.all():
+        passes += [
+            Pass(order, ranking[:count], min(n_degrees, _max_degree(features)))
+            for (order, n_degrees), count in _WIDEST_DENSE.items()
+        ]
+    useful: list[Pass] = []
+    for plan in passes:
+        budget = _PACKED_BUDGET if plan.is_packed else SCAN_BUDGET
+        while plan.cost_per_row * n_residuals > budget and len(plan.chosen) > plan.order:
+            plan = replace(plan, chosen=plan.chosen[:-1])
+        if plan.order <= min(max_order, len(plan.chosen)):
+            useful += [] if any(_covers(earlier, plan) for earlier in useful) else [plan]
+    return useful
+
+
+def _covers(one: Pass, other: Pass) -> bool:
+    """Whether a dense pass makes a later one needless."""
+    is_alike = one.order == other.order and not one.is_packed
+    return is_alike and one.n_degrees >= other.n_degrees and len(one.chosen) >= len(other.chosen)
+
+
+def _max_degree(features: Features) -> int:
+    return 2 if features.n_filled_bins.max() > 2 else 1
+
+
+def _pair_degree(features: Features, cost: float) -> int:
+    """Narrow tables can afford to look for waves; very wide ones only for products."""
+    is_discrete = features.n_filled_bins.max() <= 3
+    if not is_discrete and 9 * cost < _BUDGET_FOR_WAVES:
+        return 3
+    return _max_degree(features) if is_discrete or 4 * cost <= SCAN_BUDGET else 1

@@ -1,0 +1,211 @@
+"""Scanning the residuals for what trees cannot see.
+
+Each feature has a few layers: polynomials of degree 1, 2, … in its ranks. A group's scores are
+the sums of the residuals times one layer of each member. They only nominate; nothing is tested.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from math import comb
+from time import thread_time
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pleached.interactions.columns.features import Features, Group
+from pleached.interactions.scan.batches import (
+    Ranked,
+    Scanner,
+    Work,
+    count_groups,
+    cut_into_pieces,
+    kept_per_batch,
+    make_batches,
+)
+from pleached.interactions.scan.dense import dense_scanners
+from pleached.interactions.scan.leaders import TOPS_PER_BATCH
+from pleached.interactions.scan.packed import packed_scanners
+from pleached.interactions.scan.plan import Pass, pair_passes
+from pleached.interactions.scan.rescoring_kernels import (
+    CHUNK_ROWS,
+    add_sums,
+    combine_tests,
+)
+from pleached.interactions.scan.tiles import rounded_up
+from pleached.runtime.arrays import Array, Floats, Singles
+from pleached.runtime.errors import InputError
+from pleached.runtime.lanes import N_LANES
+from pleached.runtime.parallel import count_at_once, run_each
+from pleached.runtime.progress import Notice, Progress, silent
+
+ScoredGroup = tuple[float, Group]
+
+_RESIDUAL_LIMIT = 4.0
+_NAMES = {2: "pairs", 3: "triples", 4: "quadruples"}
+# In multiplications: a piece of work takes from about 1 ms to, in a long scan, about a second.
+_SMALLEST_PIECE, _LARGEST_PIECE = 1.5e8, 2e11
+_USUAL_PIECES = 64
+# Scoring a group again takes as long as scanning a thousand, so few can be.
+_SHORTLISTED_SHARE = 5e-5
+_SHORTLISTED = (200, 5000)
+_SAMPLED_VALUES, _SAMPLED_BATCHES = 1 << 24, 16
+# Multiplications: one core needs a few seconds for these, and less is not worth timing.
+_WORTH_TIMING = 1e12
+_SECONDS_WORTH_SAYING = 10
+_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+MAX_DAYS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """One model's residuals, ready to be scanned.
+
+    Attributes:
+        residuals: (n_outputs, n_rows), scaled so that a squared score is about χ².
+        bonus: For each feature, what it adds to a group's evidence by making its test cheaper.
+    """
+
+    features: Features
+    residuals: Singles
+    bonus: Floats
+    n_jobs: int | None = 1
+    progress: Progress = silent
+
+    @staticmethod
+    def scaled(residuals: Floats) -> Singles:
+        limit = _RESIDUAL_LIMIT * residuals.std(axis=1, keepdims=True)
+        clipped = residuals.clip(-limit, limit)
+        clipped -= clipped.mean(axis=1, keepdims=True)
+        sizes = np.linalg.norm(clipped, axis=1, keepdims=True)
+        return (clipped / (sizes + 1e-300)).astype(np.float32)
+
+    def shortlist(self, passes: list[Pass]) -> NDArray[np.intp]:
+        """(groups, order): the leaders of passes over groups of one order, by coarse evidence."""
+        n_groups = sum(each.n_groups for each in passes)
+        count = int(np.clip(n_groups * _SHORTLISTED_SHARE, *_SHORTLISTED))
+        leaders = [ranked for each in passes for ranked in self._leaders(each)]
+        return Ranked.joined(leaders).best(count)
+
+    def scored(self, groups: NDArray[np.intp], n_degrees: int) -> list[ScoredGroup]:
+        """The groups, each with its exact evidence."""
+        evidence = rescore(self.features, self.residuals, groups, n_degrees)
+        evidence = evidence + self.bonus[groups].sum(axis=1)
+        return list(zip(evidence.tolist(), map(tuple, groups.tolist()), strict=True))
+
+    def seconds_for(self, plan: Pass) -> float:
+        """How long one core would take over a pass, going by a sample of it."""
+        bottoms = plan.chosen[: max(_SAMPLED_VALUES // self.features.n_rows, TOPS_PER_BATCH)]
+        sample = replace(plan, chosen=bottoms, first_top=0)
+        work = Work(next(self._scanners(sample)), self.bonus[bottoms], 1)
+        batches = make_batches(len(bottoms), plan.order)[-_SAMPLED_BATCHES:]
+        work(batches[:0])  # loads or compiles the kernel
+        start = thread_time()
+        work(batches)
+        pace = (thread_time() - start) / count_groups(batches).sum()
+        return float(pace * plan.n_groups * len(self.residuals))
+
+    def extensions(self, seed_groups: Iterable[tuple[Group, Singles]]) -> list[ScoredGroup]:
+        """The two best features to add to each stem, which comes with its columns."""
+        found = []
+        for seed_group, columns in seed_groups:
+            evidence = self.with_each(columns) + self.bonus
+            evidence[list(seed_group)] = -np.inf
+            found += [
+                (
+                    evidence[other] + self.bonus[list(seed_group)].sum(),
+                    tuple(sorted((*seed_group, other))),
+                )
+                for other in np.argsort(-evidence)[:2].tolist()
+                if other not in seed_group
+            ]
+        return found
+
+    def with_each(self, columns: Singles) -> Floats:
+        """The evidence for the product of these columns with each feature."""
+        curves, sums = self.features.curves[:2], self.features.sums
+        scores = [[np.vecdot(curves, sums(line * r)) for line in columns] for r in self.residuals]
+        return combined(np.square(scores).reshape(len(scores), -1, self.features.n_searched))
+
+    def by_spread(self) -> NDArray[np.intp]:
+        """The features, those likeliest to be in an interaction first.
+
+        Such a feature changes the residuals' spread even where their mean is flat.
+        """
+        squares = np.sum(self.residuals**2, axis=0, dtype=np.float64)
+        scores = np.vecdot(self.features.curves[:2], self.features.sums(squares - squares.mean()))
+        return np.lexsort((-np.sum(scores**2, axis=0), self.bonus == 0))
+
+    def _leaders(self, plan: Pass) -> Iterator[Ranked]:
+        """The leaders in each output."""
+        batches = make_batches(len(plan.chosen), plan.order, plan.first_top)
+        cost = plan.cost_per_row * self.features.n_rows
+        n_pieces = min(cost / _SMALLEST_PIECE, max(_USUAL_PIECES, cost / _LARGEST_PIECE))
+        pieces = cut_into_pieces(batches, min(max(int(n_pieces), 1), len(batches)))
+        stage, total = f"Scanning {_NAMES[plan.order]}", len(pieces) * len(self.residuals)
+        for class_index, scanner in enumerate(self._scanners(plan)):
+            work, found = Work(scanner, self.bonus[plan.chosen], kept_per_batch(batches)), []
+            for ranked in run_each(work, pieces, self.n_jobs):
+                found.append(ranked)
+                self.progress(stage, class_index * len(pieces) + len(found), total)
+            places, evidence = Ranked.joined(found)
+            yield Ranked(np.sort(plan.chosen[places], axis=1), evidence)
+
+    def _scanners(self, plan: Pass) -> Iterator[Scanner]:
+        if plan.is_packed:
+            return packed_scanners(self.features, plan.chosen, self.residuals)
+        return dense_scanners(
+            self.features, plan.chosen, self.residuals, plan.order, plan.n_degrees
+        )
+
+
+def forecast(scan: Scan) -> None:
+    """Announce a long scan of pairs, which is then most of the job, or refuse an endless one."""
+    passes = pair_passes(scan.features, scan.residuals.size)
+    costs = [plan.cost_per_row * scan.residuals.size for plan in passes]
+    if sum(costs) < _WORTH_TIMING:
+        return
+    n_cores = max(count_at_once(scan.n_jobs), 1)
+    seconds = scan.seconds_for(passes[0]) * sum(costs) / costs[0] / n_cores
+    sentence = (
+        f"Scanning all {comb(scan.features.n_searched, 2):,} pairs takes about {in_words(seconds)} "
+        f"on {n_cores:,} {'core' if n_cores == 1 else 'cores'}"
+    )
+    if seconds > MAX_DAYS * _UNITS["days"]:
+        raise InputError(
+            f"{sentence}, and the limit is {MAX_DAYS} days; give fewer features, an exposure or "
+            "candidates, or use a cluster."
+        )
+    if seconds >= _SECONDS_WORTH_SAYING:
+        scan.progress(Notice(f"{sentence}."))
+
+
+def in_words(seconds: float) -> str:
+    """In the largest unit of which there are at least two."""
+    unit = next((unit for unit, size in _UNITS.items() if seconds >= 2 * size), "seconds")
+    return f"{seconds / _UNITS[unit]:,.0f} {unit}"
+
+
+def rescore(features: Features, residuals: Array, groups: Array, n_degrees: int) -> Array:
+    """Each group's evidence in its best output.
+
+    One spread for all would flatter related features and rare cells. A score's standard deviation
+    is two parts what equal residuals would give and one part what these give: for a rare outcome
+    in a small cell, its square then follows the likelihood ratio closely.
+    """
+    n_columns = n_degrees ** groups.shape[1]
+    sums = np.zeros((3, len(residuals), n_columns, len(groups)))
+    tables = features.curves[:n_degrees, groups].transpose(1, 2, 0, 3).astype(np.float32, order="C")
+    columns = np.empty((n_columns + 1, CHUNK_ROWS), np.float32)
+    add_sums(features.bins, np.ascontiguousarray(groups), tables, residuals, columns, sums)
+    scores, observed, assumed = sums
+    deviations = (2 * np.sqrt(assumed / features.n_rows) + np.sqrt(observed)) / 3
+    return combined(np.square(scores / (deviations + 1e-10)))
+
+
+def combined(squares: Array) -> Array:
+    """The evidence in the best output, from (n_outputs, columns, groups) squared scores."""
+    n_outputs, df, n_groups = squares.shape
+    tests = np.zeros((3, n_outputs, rounded_up(n_groups, N_LANES)), np.float32)
+    tests[:, :, :n_groups] = squares[:, 0], squares[:, -1], squares.sum(axis=1)
+    combine_tests(tests, df)
+    return tests[0, :, :n_groups].max(axis=0)

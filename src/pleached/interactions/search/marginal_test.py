@@ -1,0 +1,225 @@
+"""The marginal test of a group in every basis, adjusted for its own lower terms only."""
+
+from dataclasses import replace
+from math import exp, log, prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pleached.constants import MIN_COMPLETE_ROWS, PARSIMONY
+from pleached.glm.design import Dense, Design, Product, tensor, totals_by
+from pleached.glm.model import INTERCEPT, Glm
+from pleached.glm.score_test import (
+    Direction,
+    ScoreTestResult,
+    Units,
+    best_direction,
+    robust_statistic,
+)
+from pleached.glm.tails import least_squares_statistic, log_chi2_tail
+from pleached.interactions.columns.bases import factor_of, weighted_bases
+from pleached.interactions.columns.feature import Shape
+from pleached.interactions.columns.features import Basis, Features, Group
+from pleached.interactions.search.problem import GroupTest, SearchProblem, members_of
+from pleached.runtime.arrays import Floats
+
+_QUICK_COLUMNS = 100
+# A pair's inherited corner is sought only where another basis comes this near. That of a larger
+# group is always sought, since it can be strong where every other basis sees nothing.
+_WITHIN_REACH = log(100)
+_BEYOND_DOUBT = log(1e-6)
+
+
+class LocalFit(NamedTuple):
+    """A test under normal theory, and its direction over the basis's own and lower columns."""
+
+    test: GroupTest
+    direction: Direction
+    columns: Dense
+
+
+class LocalFits:
+    """Fits a group's bases, each given its own lower terms. The sums are in single precision.
+
+    Args:
+        residual, weight: (n_outputs, n_rows), zero in rows that are left out.
+    """
+
+    def __init__(
+        self, features: Features, model: Glm, group: Group, residual: Floats, weight: Floats
+    ) -> None:
+        self._features, self._model = features, model
+        self._residual, self._weight = residual, weight
+        self._roots = np.sqrt(weight + 1e-20, dtype=np.float32)
+        self._scaled = np.divide(residual, self._roots, dtype=np.float32)
+        # Most of a product of related features is a sum of curves in each, which proves nothing.
+        self._curves = [
+            features.product((factor_of(features, member, shape, degree),))
+            for member in group
+            if any(features.are_related(member, other) for other in group if other != member)
+            for shape, degree in ((Shape.RANK, 4), (Shape.VALUE, 2))
+        ]
+
+    def fit(self, basis: Basis, share: float, class_index: int | None = None) -> LocalFit | None:
+        """`None` if the lower terms leave nothing of the basis to test."""
+        contrasts = [self._features.contrast(factor) for factor in basis]
+        columns = Dense([Product(contrasts, with_parts=True), *self._curves], self._model.n_rows)
+        if class_index is None:
+            class_index, share = self._likeliest_class(basis), share / len(self._residual)
+        gram, score = np.zeros((columns.n_columns,) * 2), np.zeros(columns.n_columns)
+        for rows in columns.chunks(self._roots.itemsize):
+            lines = columns.scaled(rows, self._roots[class_index])
+            gram += lines @ lines.T
+            score += lines @ self._scaled[class_index, rows]
+        best = best_direction(gram, score, gram.diagonal(), prod(map(len, contrasts)))
+        if not best.df:
+            return None
+        log_p = log_fit = self._log_tail(best.gain, best.df) - log(share)
+        if best.df > 1:
+            log_fit = self._log_tail(PARSIMONY * best.gain, best.df) - log(share)
+        return LocalFit(
+            GroupTest(basis, class_index, share, log_p, log_fit, best.gain), best, columns
+        )
+
+    def could_reach(self, basis: Basis, log_p: float) -> bool:
+        """Whether a basis that goes level by level is worth the time that its many columns take.
+
+        With its lower terms it fits each cell of the levels apart, which takes one pass. It is
+        given credit for all that this fit gains, but for what chance gives the lower interactions.
+        """
+        n_own = prod(factor.n_columns for factor in basis)
+        by_level = [factor for factor in basis if factor.n_columns > 1]
+        if n_own <= _QUICK_COLUMNS or not any(self._features[f.feature].is_nominal for f in basis):
+            return True
+        cells = np.zeros(self._model.n_rows, np.intp)
+        for factor in by_level:
+            parts = self._features[factor.feature].parts(factor.shape, factor.parameter)
+            cells = cells * (parts.max() + 1) + parts
+        ones = np.ones((1, len(cells)), np.float32)
+        slopes = [np.r_[ones, self._features.contrast(f)] for f in basis if f not in by_level]
+        lines = tensor([ones, *slopes])
+        fits = [
+            _fit_by_cell(cells, lines, residual, weight * self._model.dispersion)
+            for residual, weight in zip(self._residual, self._weight, strict=True)
+        ]
+        gain, rank = max(fits)
+        # Sparse cells leave fewer degrees of freedom than columns.
+        df = max(n_own * rank // prod(factor.n_columns + 1 for factor in basis), 1)
+        by_chance = max(rank - df - sum(factor.n_columns for factor in basis) - 1, 0)
+        return self._log_tail(max(gain - by_chance, 0) * self._model.dispersion, df) < log_p
+
+    def robust_statistic(self, fit: LocalFit, units: Units) -> ScoreTestResult:
+        """The careful test. Unfitted, a corner's lower terms would pass for noise in its cell."""
+        class_index, best = fit.test.class_index, fit.direction
+        weight = self._weight[class_index]
+        vector = fit.columns.times(best.coefficients) * (weight > 0)
+        residual = self._residual[class_index] - weight * fit.columns.times(best.others)
+        return robust_statistic(self._model, class_index, vector, residual, best, units)
+
+    def _log_tail(self, gain: float, df: int) -> float:
+        statistic = gain / self._model.dispersion
+        if not self._model.likelihood.is_categorical:
+            free = max(self._model.n_present - self._model.rank, 1)
+            statistic = least_squares_statistic(statistic, df, free)
+        return log_chi2_tail(statistic, df)
+
+    def _likeliest_class(self, basis: Basis) -> int:
+        if len(self._residual) == 1:
+            return 0
+        own = Dense([self._features.product(basis)], self._model.n_rows)
+        squares = np.sum([own.cross(line) ** 2 for line in self._residual], axis=1)
+        return int(np.argmax(squares / (self._weight.sum(axis=1) + 1e-300)))
+
+
+def _fit_by_cell(
+    cells: NDArray[np.intp], lines: NDArray[np.floating], residual: Floats, variance: Floats
+) -> tuple[float, int]:
+    """The χ² and the rank of regressing the residuals on `lines` within each cell."""
+    scores = np.transpose([totals_by(cells, line * residual) for line in lines])
+    grams = np.transpose([[totals_by(cells, a * b * variance) for b in lines] for a in lines])
+    sizes, axes = np.linalg.eigh(grams)
+    is_usable = sizes > 1e-5 * sizes[:, -1:]
+    gains = np.einsum("ci,cij->cj", scores, axes)[is_usable] ** 2 / sizes[is_usable]
+    return float(gains.sum()), len(gains)
+
+
+def marginal_score_test(
+    problem: SearchProblem, model: Glm, group: Group, log_promising: float
+) -> GroupTest | None:
+    """The group's best basis, or `None` if it has no test.
+
+    Tails are worked out with care only where the p-value is below `log_promising`.
+    """
+    features, corners = problem.features, problem.corners
+    observed = features.observed(group)
+    residual, weight = model.residual, model.weight
+    if observed is not None:
+        if observed.sum() < MIN_COMPLETE_ROWS:
+            return None
+        residual, weight = residual * observed, weight * observed
+    n_effective = problem.n_effective * (1 if observed is None else observed.mean())
+    local = LocalFits(features, model, group, residual, weight)
+    if group in problem.hypotheses:
+        return _one_sided(problem, local, group)
+    shares, corner_share = weighted_bases(features, group, n_effective, problem.is_narrow)
+    inherits = any(features[member].n_distinct > 3 for member in group)
+    corner_share /= 1 + inherits
+    if corner_share:
+        corner, share = corners.best(group, residual, weight * model.dispersion)
+        shares[corner] = shares.get(corner, 0.0) + share * corner_share
+    hopeful = [b for b, share in shares.items() if local.could_reach(b, log_promising + log(share))]
+    fits = [fit for basis in hopeful if (fit := local.fit(basis, shares[basis]))]
+    leader = min((fit.test for fit in fits), key=lambda test: test.log_p, default=None)
+    if inherits and leader and (len(group) > 2 or leader.log_p < log_promising + _WITHIN_REACH):
+        own_residual, own_weight = residual[leader.class_index], weight[leader.class_index]
+        partial = own_residual + own_weight * _fitted_parts(model, group, leader.class_index)
+        corner = corners.inherited(group, partial, own_weight)
+        if fit := local.fit(corner, corner_share):
+            # The noise is looked into only where the answer could change a decision.
+            is_idle = min(fit.test.log_p, leader.log_p) > log_promising + _WITHIN_REACH / 2
+            is_free = is_idle or model.likelihood.is_categorical
+            if is_free or corners.has_even_noise(corner, own_residual, own_weight):
+                fits.append(fit)
+    best = None
+    for fit in sorted(fits, key=lambda fit: fit.test.log_fit):
+        test = fit.test
+        # The bases come best fit first, and one that is beyond doubt needs no rival.
+        if best is not None and best.log_p <= max(test.log_p, log_promising + _BEYOND_DOUBT):
+            break
+        if test.log_p < log_promising:
+            test = test.given(local.robust_statistic(fit, problem.units))
+        if best is None or test.log_p < best.log_p:
+            best, best_fit = test, fit
+    return best and _with_support(best, best_fit, fits)
+
+
+def _with_support(best: GroupTest, own: LocalFit, fits: list[LocalFit]) -> GroupTest:
+    """The best basis, with the share that makes its p-value the weighted harmonic mean of all.
+
+    Like the Cauchy combination, which it equals in the tail, that holds however the bases overlap.
+    A basis that normal theory favoured but a careful test did not lends no more than its share.
+    """
+    own_log_p = own.test.log_p + log(own.test.share)
+    tests = (fit.test for fit in fits)
+    share = min(sum(exp(min(own_log_p - t.log_p, log(t.share))) for t in tests), 1.0)
+    return replace(best, share=share, log_p=best.log_p + log(best.share / share))
+
+
+def _one_sided(problem: SearchProblem, local: LocalFits, group: Group) -> GroupTest | None:
+    """The test of an earlier cohort's finding, in its form and in its direction."""
+    hypothesis = problem.hypotheses[group]
+    if hypothesis is None or not (fit := local.fit(hypothesis.basis, 1, hypothesis.class_index)):
+        return None
+    test = replace(fit.test, share=2.0, sign=hypothesis.sign)
+    return test.given(local.robust_statistic(fit, problem.units))
+
+
+def _fitted_parts(model: Glm, group: Group, class_index: int) -> Floats:
+    """What the model's terms in the group's members alone add to the predictor."""
+    keys = [key for key in model.terms if key != INTERCEPT and {*members_of(key)} < {*group}]
+    if not keys:
+        return np.zeros(model.n_rows)
+    parts = Design([model.terms[key] for key in keys], model.n_rows)
+    fitted = parts.times(np.concatenate([model.coefficients_of(key)[class_index] for key in keys]))
+    return fitted - fitted.mean()

@@ -1,1 +1,0 @@
-"""Each figure of the report, as a function from stored results to a `Chart`."""

@@ -1,0 +1,1 @@
+"""The summary, tables, figures and chapter of the search for interactions."""

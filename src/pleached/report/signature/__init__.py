@@ -1,0 +1,1 @@
+"""The summary, tables, figures and chapter of the signature."""

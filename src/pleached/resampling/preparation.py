@@ -1,0 +1,101 @@
+"""Making a Dataset fit to be resampled."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pleached.dataset.copies import find_copies
+from pleached.dataset.dataset import Dataset, Task
+from pleached.dataset.serial import dependence_length, in_blocks
+from pleached.resampling.splits import unit_codes, units_per_class
+from pleached.runtime.arrays import Codes
+from pleached.runtime.errors import NotApplicableError, listed
+
+# One to test the model, one to choose its settings, and one to train on.
+MIN_PER_CLASS = 3
+_LENGTHS_PER_RUN, _MIN_RUNS = 20, 10
+
+
+def prepare_for_resampling(dataset: Dataset) -> Dataset:
+    """Join copies and dependent neighbours into units, and leave out classes that are too small.
+
+    Preparing a dataset twice changes nothing more.
+    """
+    if dataset.outcome.task is not Task.CLASSIFICATION:
+        raise NotApplicableError(
+            f"The outcome '{dataset.outcome.name}' is read as a number, and classifiers need "
+            "classes; if its values are class labels, say --task classification "
+            "(task='classification' in Python)."
+        )
+    return _without_small_classes(_with_neighbours_joined(with_copies_joined(dataset)))
+
+
+def with_copies_joined(dataset: Dataset) -> Dataset:
+    """The dataset with each row's copies in its unit, where chance cannot explain them."""
+    copies = find_copies(dataset)
+    if copies is None:
+        return dataset
+    given = unit_codes(dataset.n_samples, dataset.units)
+    joined = _join(given, copies)
+    if joined.max() == given.max():
+        return dataset
+    n_copies = dataset.n_samples - len(np.unique(copies))
+    return replace(dataset, units=joined).with_notes(
+        f"Rows that are exact copies of another ({n_copies:,}) stay in the same fold as it."
+    )
+
+
+def _with_neighbours_joined(dataset: Dataset) -> Dataset:
+    """A held-out row must lie far from the training rows, so the runs are long."""
+    if (least := dependence_length(dataset)) == 1:
+        return dataset
+    labels, n_rows = dataset.outcome.values, dataset.n_samples
+    length = min(_LENGTHS_PER_RUN * least, n_rows // _MIN_RUNS)
+    is_large = np.bincount(labels) >= MIN_PER_CLASS
+
+    def serves(length: int) -> bool:
+        counts = units_per_class(labels, len(is_large), in_blocks(n_rows, length))
+        return bool(counts[is_large].min(initial=MIN_PER_CLASS) >= MIN_PER_CLASS)
+
+    while length > 1 and not serves(length):
+        length = length * 3 // 4
+    return replace(dataset, units=in_blocks(n_rows, length)).with_notes(
+        f"Neighbouring rows depend on each other, so each run of about {length:,} stays in one "
+        "fold; --group names the units instead."
+    )
+
+
+def _join(first: Codes, second: Codes) -> Codes:
+    """The smallest groups of rows that divide no group of either kind."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    second = second + first.max() + 1
+    n_groups = second.max() + 1
+    links = coo_array((np.ones(len(first)), (first, second)), shape=(n_groups, n_groups))
+    return unit_codes(len(first), connected_components(links, directed=False)[1][first])
+
+
+def _without_small_classes(dataset: Dataset) -> Dataset:
+    labels, classes = dataset.outcome.values, dataset.outcome.classes
+    is_kept = units_per_class(labels, len(classes), dataset.units) >= MIN_PER_CLASS
+    if is_kept.all():
+        return dataset
+    small = listed(label for label, kept in zip(classes, is_kept, strict=True) if not kept)
+    counted = "samples" if dataset.units is None else "independent groups of rows"
+    if is_kept.sum() < 2:
+        raise NotApplicableError(
+            f"Estimating an error needs two classes of at least {MIN_PER_CLASS} {counted} "
+            f"each, and in '{dataset.outcome.name}' these have fewer: {small}; add samples or "
+            "merge classes."
+        )
+    rest = dataset.take_rows(np.flatnonzero(is_kept[labels]))
+    outcome = replace(
+        rest.outcome,
+        values=(is_kept.cumsum() - 1)[rest.outcome.values],
+        classes=tuple(label for label, kept in zip(classes, is_kept, strict=True) if kept),
+    )
+    return replace(rest, outcome=outcome).with_notes(
+        f"Classes with fewer than {MIN_PER_CLASS} {counted} cannot be resampled, so the "
+        f"classifiers leave out {small} ({len(labels) - rest.n_samples:,} of {len(labels):,} rows)."
+    )

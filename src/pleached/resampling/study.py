@@ -1,0 +1,179 @@
+"""A dataset laid out for many fits, each on some of its rows and its strongest features."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pleached.dataset.blockwise import column_blocks
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.table import MISSING_CALL, Table
+from pleached.resampling.bins import count_cells
+from pleached.resampling.encoding import count_levels, encoded_widths, find_limits
+from pleached.resampling.kernels import class_sums, copy_cells, safe_factors
+from pleached.runtime.arrays import Codes, Floats
+from pleached.runtime.memory import require_memory
+
+_WARINESS = 1.5
+
+
+class Ranker:
+    """Orders features by the evidence that some rows give.
+
+    A number's statistic is n times the share of its variance that lies between the classes, which
+    orders complete columns as the F test does. A nominal feature's is Pearson's χ². Both are χ²
+    when the feature says nothing, and Wilson and Hilferty's cube root makes them normal scores.
+
+    Wild values are held within the limits that `Encoder` would learn from the same rows.
+    The table must be stored row by row.
+    """
+
+    def __init__(self, features: Table) -> None:
+        self._features = features
+        self._factors = np.ones(features.n_columns)
+        self._factors[~features.is_genotype] = safe_factors(features.numbers)
+        self._nominal = np.flatnonzero(features.is_nominal)
+        self._codes = np.ascontiguousarray(features.values(self._nominal))
+        self._n_levels = np.maximum(count_levels(features)[self._nominal], 1)
+        self._wild = _may_hold_wild_values(features)
+        self._wild_values = np.ascontiguousarray(features.values(self._wild))
+
+    def evidence(self, rows: Codes, labels: Codes) -> Floats:
+        """Each feature's normal score. `labels` covers all rows, and `rows` may repeat."""
+        n_classes = int(labels.max()) + 1
+        statistics = np.empty(self._features.n_columns)
+        for is_held, matrix, missing in matrices_of(self._features):
+            sums = class_sums(matrix, missing, self._factors[is_held], rows, labels, n_classes)
+            statistics[is_held] = _between(*sums)
+        if len(self._wild):
+            held = self._wild_values[rows]
+            np.clip(held, *find_limits(held), out=held)
+            own = np.arange(len(rows))
+            sums = class_sums(held, np.nan, safe_factors(held), own, labels[rows], n_classes)
+            statistics[self._wild] = _between(*sums)
+        freedom = np.full(len(statistics), max(n_classes - 1.0, 1.0))
+        if len(self._nominal):
+            statistics[self._nominal], n_seen = self._pearson(rows, labels, n_classes)
+            freedom[self._nominal] *= np.maximum(n_seen - 1, 1)
+        variance = 2 / (9 * freedom)
+        scores = (np.cbrt(statistics / freedom) - 1 + variance) / np.sqrt(variance)
+        return np.where(statistics > 0, scores, -np.inf)
+
+    def _pearson(self, rows: Codes, labels: Codes, n_classes: int) -> tuple[Floats, Codes]:
+        """Each nominal feature's χ², and its number of levels among these rows."""
+        starts = np.concatenate([[0], self._n_levels.cumsum()])
+        no_edges = np.empty((len(self._nominal), 0))
+        counts = count_cells(
+            self._codes[rows], labels[rows], n_classes, no_edges, self._n_levels, starts
+        )
+        by_level = counts.sum(axis=0)
+        by_class = np.add.reduceat(counts, starts[:-1], axis=1)
+        shares = by_class / np.maximum(by_class.sum(axis=0), 1)
+        expected = by_level * np.repeat(shares, self._n_levels, axis=1)
+        cells = np.square(counts - expected) / np.where(expected > 0, expected, 1)
+        n_seen = np.add.reduceat(by_level > 0, starts[:-1], dtype=np.intp)
+        return np.add.reduceat(cells.sum(axis=0), starts[:-1]), n_seen
+
+
+def _may_hold_wild_values(table: Table) -> Codes:
+    """The few columns that are worth looking through in each training fold."""
+    places, is_wild = np.flatnonzero(~table.is_genotype), [np.zeros(0, bool)]
+    for block in column_blocks(*table.numbers.shape):
+        values = np.ascontiguousarray(table.numbers[:, block], np.float64)
+        is_wild.append(np.isfinite(find_limits(values, _WARINESS)[0]))
+    return places[np.concatenate(is_wild) & ~table.is_nominal[places]]
+
+
+def matrices_of(table: Table) -> list[tuple[NDArray[np.bool_], NDArray[Any], float]]:
+    """For each matrix that a table uses: the columns it holds, itself, and its missing value."""
+    both = (
+        (~table.is_genotype, table.numbers, np.nan),
+        (table.is_genotype, table.genotypes, float(MISSING_CALL)),
+    )
+    return [(is_held, matrix, missing) for is_held, matrix, missing in both if matrix.size]
+
+
+def strongest_first(evidence: Floats, most: int) -> Codes:
+    """The places of the `most` largest values. A tie goes to the earlier."""
+    n_left_out = max(len(evidence) - most, 0)
+    leaders = np.flatnonzero(evidence >= np.partition(evidence, n_left_out)[n_left_out])
+    return leaders[np.argsort(-evidence[leaders], kind="stable")[:most]]
+
+
+def _between(counts: Floats, sums: Floats, squares: Floats) -> Floats:
+    n_present = np.maximum(counts.sum(axis=0), 1)
+    of_mean = np.square(sums.sum(axis=0)) / n_present
+    between = (np.square(sums) / np.maximum(counts, 1)).sum(axis=0) - of_mean
+    total = squares - of_mean
+    return n_present * between / np.where(total > 0, total, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """What the comparison and the search for a signature both start from.
+
+    Attributes:
+        table: The features, then the covariates, stored row by row.
+        n_features: How many of its columns are features.
+        n_levels: For each column, its number of levels if it is nominal, and otherwise 0.
+        labels: Class codes.
+        units: Codes shared by rows that stay in one fold, or `None`.
+    """
+
+    table: Table
+    n_features: int
+    n_levels: Codes
+    ranker: Ranker
+    labels: Codes
+    n_classes: int
+    units: Codes | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, **others: Any) -> Self:
+        """`others` are a subclass's own fields."""
+        table = dataset.features.beside(dataset.covariates)
+        matrices = table.numbers, table.genotypes
+        n_copied = sum(matrix.nbytes for matrix in matrices if not matrix.flags.c_contiguous)
+        require_memory(n_copied, "Resampling these data", "give fewer features")
+        table = Table(
+            table.columns,
+            np.ascontiguousarray(table.numbers),
+            np.ascontiguousarray(table.genotypes),
+        )
+        return cls(
+            table=table,
+            n_features=dataset.features.n_columns,
+            n_levels=count_levels(table),
+            ranker=Ranker(table),
+            labels=dataset.outcome.values.astype(np.intp),
+            n_classes=len(dataset.outcome.classes),
+            units=dataset.units,
+            **others,
+        )
+
+    @property
+    def covariates(self) -> Codes:
+        return np.arange(self.n_features, self.table.n_columns)
+
+    @property
+    def widths(self) -> Codes:
+        """The most columns that each feature is encoded as."""
+        return encoded_widths(self.n_levels[: self.n_features])
+
+    def units_of(self, rows: Codes) -> Codes | None:
+        return None if self.units is None else self.units[rows]
+
+    def strongest(self, rows: Codes, most_features: int, max_columns: int) -> Codes:
+        """The features that tell these rows' classes apart best, in that order."""
+        evidence = self.ranker.evidence(rows, self.labels)[: self.n_features]
+        ranking = strongest_first(evidence, most_features)
+        return ranking[encoded_widths(self.n_levels[ranking]).cumsum() <= max_columns]
+
+    def cells(self, rows: Codes, columns: Codes) -> Floats:
+        """Part of the table in C order, NaN where missing."""
+        cells = np.empty((len(rows), len(columns)))
+        for is_held, matrix, missing in matrices_of(self.table):
+            places = np.flatnonzero(is_held[columns])
+            copy_cells(matrix, missing, rows, self.table.slots[columns[places]], places, cells)
+        return cells
