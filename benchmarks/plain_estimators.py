@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 import pleached
 from pleached.learners.estimators import EntropyTree, GaussianDiscriminant
-from pleached.learners.families.ensembles import leaf_size
+from pleached.learners.families.trees import leaf_size
 from pleached.trees.binning import DEFAULT_BINS
 
 

@@ -12,6 +12,7 @@ from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find
 from pleached.interactions.questions import Options
 from pleached.interactions.search.candidates import Sources
+from pleached.runtime.run import Run
 
 _TREES = partial(Sources, scans=False, boxes=False)
 VARIANTS = {
@@ -50,7 +51,7 @@ CASES = {
 def one_run(case, seed):
     table = CASES[case](np.random.default_rng(seed))
     dataset = as_dataset(table.X, table.y)
-    searches = (find(dataset, Options(), 1, sources=sources) for sources in VARIANTS.values())
+    searches = (find(dataset, Options(), Run(), sources=sources) for sources in VARIANTS.values())
     return [any(g.confirmed and g.features in table.truth for g in s.groups) for s in searches]
 
 

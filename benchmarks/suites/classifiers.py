@@ -17,11 +17,12 @@ from typer import Argument, Option
 from benchmarks.harness import print_table, race
 from benchmarks.plain_estimators import plain_estimator
 from pleached import compare_classifiers
-from pleached.comparison.design import Design, interleave
-from pleached.comparison.nested import plan_jobs
-from pleached.comparison.plan import Request, make_plan
+from pleached.comparison.compare import _folds
+from pleached.comparison.plan import ComparisonOptions, make_plan
 from pleached.dataset.prepare import as_dataset
-from pleached.learners.registry import FAMILIES
+from pleached.learners.registry import LEARNERS
+from pleached.resampling.splits import interleave
+from pleached.resampling.study import Study
 
 
 class Candidate(ClassifierMixin, BaseEstimator):
@@ -58,7 +59,7 @@ def grid_search(X, y, design, plan, job, n_jobs):
     train, trial = job.split
     inner = [
         (train.searchsorted(split.train), train.searchsorted(split.trial))
-        for split in plan.inner_splits(design, train, job.seed)
+        for split in job.training.inner
     ]
     pipeline = Pipeline(
         [("filter", SelectKBest()), ("scale", StandardScaler()), ("model", Candidate())]
@@ -70,10 +71,10 @@ def grid_search(X, y, design, plan, job, n_jobs):
                 "filter__k": [trial.n_features],
                 "model__name": [name],
                 "model__setting": trial.settings,
-                "model__most_rows": [trial.family.max_rows],
+                "model__most_rows": [trial.learner.max_rows],
             }
-            for trial in plan.trials
-            if trial.family.name == name
+            for trial in plan.candidates
+            if trial.learner.name == name
         ]
         search = GridSearchCV(pipeline, grid, cv=inner, n_jobs=n_jobs, error_score="raise")
         search.fit(X[train], y[train])
@@ -83,9 +84,9 @@ def grid_search(X, y, design, plan, job, n_jobs):
 
 def peer(X, y, folds, chosen, n_jobs):
     """Seconds and mistakes for each chosen outer fold."""
-    design = Design.of(as_dataset(X, y))
-    plan = make_plan(design, Request(FAMILIES, folds, repeats=1))
-    _, *jobs = plan_jobs(design, plan, seed=0)
+    design = Study.of(as_dataset(X, y))
+    plan = make_plan(design, ComparisonOptions(LEARNERS, folds, repeats=1))
+    jobs = _folds(design, plan, np.random.default_rng(0))
     for fold in chosen:
         start = perf_counter()
         n_mistakes = grid_search(X, y, design, plan, jobs[fold], n_jobs)

@@ -11,7 +11,7 @@ import pleached
 from benchmarks.harness import print_table
 from benchmarks.tree_shapes import Problem, simulate
 from pleached.trees.binning import bin_features
-from pleached.trees.proposals import propose_sets
+from pleached.trees.paths import propose_sets
 
 _CART = (-1.0, "path")
 _MODELS = {"Tree": {"max_depth": 6}, "Forest": {"n_estimators": 50}, "Boosting": {}}

@@ -15,6 +15,7 @@ from pleached.dataset.prepare import as_dataset
 from pleached.interactions.columns.features import Features
 from pleached.interactions.scan.plan import pair_passes
 from pleached.interactions.scan.scanner import Scan
+from pleached.runtime.run import Run
 
 
 def table(kind, n_rows, n_features):
@@ -34,7 +35,7 @@ def scan_on_cores(kind, n_rows, n_features, cores):
     dataset = as_dataset(X, y)
     features = Features(dataset.features, dataset.covariates, y, None)
     passes, bonus = pair_passes(features, n_rows), np.zeros(n_features)
-    scans = {n: Scan(features, Scan.scaled(y[None]), bonus, n) for n in (1, cores)}
+    scans = {n: Scan(features, Scan.scaled(y[None]), bonus, Run(n_jobs=n)) for n in (1, cores)}
     one, many = race({n: partial(scan.shortlist, passes) for n, scan in scans.items()}).values()
     assert np.array_equal(one.answer, many.answer)
     return [

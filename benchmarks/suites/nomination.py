@@ -9,6 +9,7 @@ from joblib import Parallel, delayed
 from scipy.special import ndtri
 
 from benchmarks.harness import print_table
+from pleached.dataset.dependence import Dependence
 from pleached.dataset.prepare import as_dataset
 from pleached.glm.design import tensor
 from pleached.interactions.columns.features import Features
@@ -18,7 +19,7 @@ from pleached.interactions.search.candidates import CandidateGenerator, Sources
 from pleached.interactions.search.problem import SearchProblem
 from pleached.interactions.search.state import SearchState
 from pleached.interactions.search.stepwise import ForwardPass, prune
-from pleached.runtime.progress import silent
+from pleached.runtime.run import Run
 
 # The effect, and the allele frequency that counts as rare: two rarer homozygotes never meet.
 SHAPES = {
@@ -59,7 +60,7 @@ def simulate(n_people, n_snps, is_rare, share_of_cases, rng):
 
 
 def by_bits(state):
-    strong, others, _ = CandidateGenerator(state, 2, Sources(trees=False), 0, 1, silent).propose()
+    strong, others, _ = CandidateGenerator(state, 2, Sources(trees=False), Run()).propose()
     return strong + others
 
 
@@ -98,7 +99,9 @@ def trial(n_people, n_snps, alleles, outcome, seed, scans):
     dataset, pairs = simulate(n_people, n_snps, alleles == "rare", SHARES_OF_CASES[outcome], rng)
     family = family_for(dataset.outcome, default_scale(dataset.outcome))
     features = Features(dataset.features, dataset.covariates, family.y[-1], 1)
-    state = SearchState(SearchProblem(features, family), 0.05, 2, None)
+    state = SearchState(
+        SearchProblem(features, family, Dependence.of(features.n_rows)), 0.05, 2, None
+    )
     state.fit_main_effects()
     nominated = {name: set(scan(state)) for name, scan in scans.items()}
     ForwardPass(state, may_swap=True).consider(map(tuple, pairs.values()))

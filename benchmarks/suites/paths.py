@@ -12,8 +12,8 @@ from pleached.dataset.prepare import as_dataset
 from pleached.glm.likelihoods import Gaussian
 from pleached.interactions.paths import N_MODELS, average, null_of, rank_by_paths, tune_model
 from pleached.interactions.questions import Options
-from pleached.runtime.parallel import run_each
-from pleached.trees.sample import Sample
+from pleached.runtime.run import Run, run_each
+from pleached.trees.binning import Sample
 
 _PARTS = ("procedure", "null", "alpha")
 _ORDERS = range(2, 4)
@@ -56,9 +56,9 @@ def _report_procedure(n_seeds, n_jobs, interactions):
     for seed in range(n_seeds):
         X, y = _table(seed, interactions)
         start = perf_counter()
-        null = null_of(as_dataset(X, y), Gaussian(y[None]), Options(max_order=3), n_jobs)
+        null = null_of(as_dataset(X, y), Gaussian(y[None]), Options(max_order=3), Run(0, n_jobs))
         rankings.append(
-            rank_by_paths(X, _NO_NOMINAL, y, 0, null, max_order=3, seed=seed, n_jobs=n_jobs)
+            rank_by_paths(X, _NO_NOMINAL, y, 0, null, max_order=3, run=Run(seed, n_jobs))
         )
         seconds.append(perf_counter() - start)
 

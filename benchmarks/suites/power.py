@@ -14,6 +14,7 @@ from scipy import optimize, stats
 
 import pleached
 from benchmarks.harness import print_table
+from pleached.dataset.dependence import Dependence
 from pleached.dataset.prepare import as_dataset
 from pleached.glm.likelihoods import Gaussian
 from pleached.interactions.columns.features import Features
@@ -70,7 +71,9 @@ def _oracle_log_p(parts, y):
 def _log_price(X, y, group):
     dataset = as_dataset(X, y)
     features = Features(dataset.features, dataset.covariates, y, 1)
-    state = SearchState(SearchProblem(features, Gaussian(y[None])), 0.05, 4, None)
+    state = SearchState(
+        SearchProblem(features, Gaussian(y[None]), Dependence.of(len(y))), 0.05, 4, None
+    )
     state.fit_main_effects()
     return state.log_penalty(group)
 

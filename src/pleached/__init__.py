@@ -29,12 +29,16 @@ _MODULES = {
     "runtime.errors": ["InputError", "ResourceError"],
     "trees.alpha": ["select_rit_alpha"],
     "trees.boosting": ["ConservativeBoostingClassifier", "ConservativeBoostingRegressor"],
-    "trees.forest": ["ConservativeForestClassifier", "ConservativeForestRegressor"],
+    "trees.forest": [
+        "ConservativeForestClassifier",
+        "ConservativeForestRegressor",
+        "ConservativeTreeClassifier",
+        "ConservativeTreeRegressor",
+    ],
     "trees.paths": ["path_statistic"],
-    "trees.tree": ["ConservativeTreeClassifier", "ConservativeTreeRegressor"],
     "resampling.curves": ["bias_variance_curve", "learning_curve"],
     "resampling.estimates": ["estimate_error"],
-    "resampling.vc": ["vc_bound"],
+    "resampling.complexity": ["vc_bound"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import pleached
-from pleached.report.stored import redraw
+from pleached.report.folder import redraw
 
 
 @pytest.fixture(scope="module")

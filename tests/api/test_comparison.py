@@ -44,15 +44,17 @@ def mixed(n_rows, seed):
 def test_selection_among_thousands_of_noise_features_finds_nothing():
     result = compare_classifiers(*shifted(60, 5000, gap=0), folds=5, n_jobs=1)
     errors = result.table.set_index("name").error
-    assert len(errors) == len(registry.FAMILIES) + 2
+    assert len(errors) == len(registry.LEARNERS) + 2
     assert errors.between(0.35, 0.68).all()
     assert result.selected.error_low < 0.5 < result.selected.error_high
     assert "could not be shown to beat" in repr(result)
 
 
 def test_with_one_setting_the_error_is_that_of_a_scikit_learn_pipeline(monkeypatch):
-    (lda,) = registry.find_families("lda")
-    monkeypatch.setattr(registry, "FAMILIES", (replace(lda, knobs={"shrinkage": (0.5,)}),))
+    (lda,) = registry.find_learners("lda")
+    monkeypatch.setattr(
+        registry, "LEARNERS", (replace(lda, hyperparameters={"shrinkage": (0.5,)}),)
+    )
     X, y = shifted(80, 300, gap=1.5)
     pipeline = make_pipeline(
         SelectKBest(k=20), StandardScaler(), LinearDiscriminantAnalysis("lsqr", 0.5)
@@ -148,8 +150,8 @@ def test_a_family_that_fails_gets_its_reason_and_no_score(monkeypatch):
     def broken(fold, settings):
         raise np.linalg.LinAlgError("no convergence")
 
-    families = (registry.Family("broken", broken, {"C": (1,)}), *registry.find_families("lda"))
-    monkeypatch.setattr(registry, "FAMILIES", families)
+    families = (registry.Learner("broken", broken, {"C": (1,)}), *registry.find_learners("lda"))
+    monkeypatch.setattr(registry, "LEARNERS", families)
     result = compare_classifiers(*shifted(40, 3), **QUICK)
     working, failed = result.comparison.models
     assert (failed.error, failed.failure) == (None, "LinAlgError: no convergence")

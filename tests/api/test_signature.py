@@ -6,7 +6,7 @@ import pytest
 
 from pleached import InputError, find_signature, read
 from pleached.dataset.prepare import as_dataset
-from pleached.signature import problem
+from pleached.signature import fitting
 
 
 def planted(n_samples=240, n_features=40, shift=2.0, seed=0):
@@ -134,9 +134,9 @@ def test_the_result_does_not_depend_on_the_workers_and_progress_is_reported():
 
 
 def test_a_large_table_is_thinned_and_shortlisted_and_says_so(monkeypatch):
-    monkeypatch.setattr(problem, "_MAX_ROWS_FOR_ONE_RULE", 200)
-    monkeypatch.setattr(problem, "_MAX_CELLS", 1)
-    monkeypatch.setattr(problem, "_MIN_COLUMNS", 5)
+    monkeypatch.setattr(fitting, "_MAX_ROWS_FOR_ONE_RULE", 200)
+    monkeypatch.setattr(fitting, "_MAX_CELLS", 1)
+    monkeypatch.setattr(fitting, "_MIN_COLUMNS", 5)
     result = find_signature(*planted(n_samples=20_000))
     assert {"gene0", "gene1"} <= set(result.features)
     assert result.error == pytest.approx(0.0786, abs=0.015)

@@ -14,7 +14,7 @@ import pytest
 
 from pleached import ResourceError
 from pleached.api import analysis
-from pleached.resampling.fold import Fold
+from pleached.learners.learner import TrainingSet
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and limits")
 COMMAND = f"'{sys.executable}' -m pleached"
@@ -73,7 +73,7 @@ def test_a_fault_in_a_family_is_not_taken_for_its_failure(pleached_command, monk
     def broken(*_):
         raise error
 
-    monkeypatch.setattr(Fold, "head", broken)
+    monkeypatch.setattr(TrainingSet, "head", broken)
     with pytest.raises(error):
         pleached_command("compare", "t.csv", "--target", "y")
 

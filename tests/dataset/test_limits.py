@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from pleached.dataset.limits import MAX_COLUMNS, require_room
 from pleached.dataset.prepare import as_dataset
+from pleached.dataset.table import MAX_COLUMNS, require_room
 from pleached.runtime.errors import InputError
 from pleached.runtime.memory import require_memory
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from pleached.dataset.dataset import Task
+from pleached.dataset.outcome import Task
 from pleached.dataset.prepare import as_dataset, as_table, as_table_like
 from pleached.dataset.schema import Schema
 from pleached.dataset.table import Kind

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pleached.glm.cross_products import CrossProducts
+from pleached.glm.model import CrossProducts
 from pleached.glm.score_test import best_direction
 
 SIZES, SEEDS = st.integers(1, 6), st.integers(0, 99)

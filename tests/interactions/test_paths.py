@@ -5,16 +5,16 @@ from pleached.dataset.prepare import as_dataset
 from pleached.interactions.paths import null_of, rank_by_paths
 from pleached.interactions.questions import Options
 from pleached.interactions.scales import likelihood_for
+from pleached.runtime.run import Run
 
 
 def rank(values, y, n_classes=0, n_jobs=1, **options):
     is_nominal = np.zeros(values.shape[1], bool)
+    run = Run(0, n_jobs, **options)
     dataset = as_dataset(np.where(values == -1, np.nan, values), y)
     likelihood = likelihood_for(dataset.outcome, "logit" if n_classes else "identity")
-    null = null_of(dataset, likelihood, Options(max_order=3), n_jobs)
-    return rank_by_paths(
-        values, is_nominal, y, n_classes, null, max_order=3, seed=0, n_jobs=n_jobs, **options
-    )
+    null = null_of(dataset, likelihood, Options(max_order=3), run)
+    return rank_by_paths(values, is_nominal, y, n_classes, null, max_order=3, run=run)
 
 
 def test_the_papers_sets_lead_their_orders_and_alone_pass_the_thresholds():

@@ -13,10 +13,11 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from pleached import BayesRule, DiscreteNB, InputError, ParzenClassifier, SigmoidPerceptron
+from pleached.dataset.outcome import Categorical
 from pleached.learners.estimators import EntropyTree, GaussianDiscriminant
-from pleached.learners.families.neighbours import neighbour_scores
+from pleached.learners.families.neighbours import fit_neighbours
 from pleached.learners.kernels.backpropagation import train
-from pleached.resampling.fold import Fold
+from pleached.learners.learner import TrainingSet
 
 DISCRIMINANTS = [
     GaussianDiscriminant(0, quadratic=quadratic, diagonal=diagonal)
@@ -86,7 +87,8 @@ def test_on_two_gaussians_discriminants_reach_the_bayes_error_and_one_neighbour_
     assert rule.error() == pytest.approx(bayes_error, abs=0.002)
     for model in (rule, *DISCRIMINANTS):
         assert 1 - model.fit(X, y).score(new, truth) == pytest.approx(bayes_error, abs=0.007)
-    nearest = neighbour_scores(Fold(np.vstack([X, new]), np.zeros(2, int), y), [{"k": 1}])
+    training = TrainingSet(X, np.zeros(2, int), Categorical("y", y, tuple(np.unique(y))))
+    nearest = fit_neighbours(training, [{"k": 1}]).scores(training.encoder.transform(new))
     assert bayes_error + 0.02 < np.mean(nearest[0].argmax(axis=1) != truth) < 2 * bayes_error
 
 

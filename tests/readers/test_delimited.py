@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from pleached import InputError, read
 from pleached.dataset.labels import cells_of
-from pleached.readers import blocks, body, builder, delimited
+from pleached.readers import body, builder, delimited
 from pleached.readers.contents import TextOptions
 from pleached.readers.delimited import read_lists
 from pleached.runtime import memory
@@ -82,7 +82,7 @@ def parser(request, monkeypatch):
         for name, size in ("_FIRST_RUN", 1), ("_FEW_CELLS", 0), ("_RUN", 150), ("_WIDE_RUN", 150):
             monkeypatch.setattr(body, name, size)
     if request.param == "as one column":
-        monkeypatch.setattr(blocks, "_WIDE", 0)
+        monkeypatch.setattr(builder, "_WIDE", 0)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from pleached import InputError
 from pleached.report.document import FORMAT_VERSION
-from pleached.report.stored import load_document, redraw, schema
+from pleached.report.folder import load_document, redraw, schema
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from pleached import BayesRule, InputError, bias_variance_curve, learning_curve, vc_bound
 from pleached.learners.estimators import GaussianDiscriminant
-from pleached.resampling.decomposition import decompose
+from pleached.resampling.complexity import decompose
 from pleached.resampling.splits import Split
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.stats import chi2_contingency, f_oneway, norm
 from scipy.stats.contingency import crosstab
 
-from pleached.comparison.design import interleave
 from pleached.dataset.table import Column, Kind, Table
+from pleached.resampling.splits import interleave
 from pleached.resampling.study import Ranker, strongest_first
 
 

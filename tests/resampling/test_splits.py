@@ -8,7 +8,7 @@ from pleached.resampling.splits import (
     cross_validation,
     hold_out,
     leave_one_out,
-    shuffled_labels,
+    shuffled_rows,
 )
 
 class_sizes = st.lists(st.integers(2, 30), min_size=2, max_size=5)
@@ -64,13 +64,13 @@ def test_a_bootstrap_leaves_out_one_row_in_e():
 
 def test_shuffling_moves_the_labels_of_whole_units():
     labels, units = cohort([15, 15], seed=0)
-    shuffled = shuffled_labels(labels, units=units)
+    shuffled = labels[shuffled_rows(labels, units=units)]
     assert (shuffled != labels).any()
     assert all(len(set(shuffled[units == unit])) == 1 for unit in units)
 
 
 def test_shuffling_keeps_matched_pairs_matched():
     labels, units = np.arange(40) % 2, np.arange(40) // 2
-    shuffled = shuffled_labels(labels, units=units)
+    shuffled = labels[shuffled_rows(labels, units=units)]
     assert (shuffled != labels).any()
     assert (shuffled.reshape(20, 2).sum(axis=1) == 1).all()

@@ -2,7 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Categorical
 from pleached.dataset.table import Column, Kind, Table
 from pleached.resampling.study import Study, strongest_first
 
@@ -13,7 +14,7 @@ def test_cells_are_the_tables_values_whichever_matrix_holds_them(seed):
     values = rng.choice([0, 1, 2, np.nan], (12, 5))
     kinds = [Kind.GENOTYPE if coin else Kind.NUMERIC for coin in rng.integers(2, size=5)]
     table = Table.from_values(values, [Column(j, kind) for j, kind in enumerate(kinds)])
-    outcome = Outcome("y", np.arange(12) % 2, ("a", "b"))
+    outcome = Categorical("y", np.arange(12) % 2, ("a", "b"))
     study = Study.of(Dataset(table, outcome, Table.without_columns(12)))
     rows, columns = rng.integers(12, size=7), rng.permutation(5)[:3]
     np.testing.assert_array_equal(study.cells(rows, columns), values[np.ix_(rows, columns)])

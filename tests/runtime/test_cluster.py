@@ -18,7 +18,7 @@ from pleached.interactions.scan import scanner
 from pleached.runtime import cluster
 from pleached.runtime.cluster import using_scheduler
 from pleached.runtime.errors import InputError
-from pleached.runtime.parallel import count_at_once, run_each
+from pleached.runtime.run import count_at_once, run_each
 
 distributed = pytest.importorskip("distributed")
 

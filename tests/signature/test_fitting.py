@@ -4,10 +4,9 @@ from sklearn.feature_selection import f_classif
 
 from pleached import sparse_svc_path
 from pleached.dataset.prepare import as_dataset
-from pleached.signature.fitting import BASELINE, GRID, fit_path
-from pleached.signature.problem import Problem, Sample
+from pleached.signature.fitting import BASELINE, GRID, Draw, SignatureStudy, fit_path
 
-FIRST_HALF = Sample(np.arange(30), np.ones(30, np.intp))
+FIRST_HALF = Draw(np.arange(30), np.ones(30, np.intp))
 
 
 def planted(n_features=80):
@@ -18,7 +17,7 @@ def planted(n_features=80):
 
 
 def fit(X, y, sample=FIRST_HALF, max_features=None):
-    return fit_path(Problem.of(as_dataset(X, y), max_features=max_features), GRID, sample)
+    return fit_path(SignatureStudy.of(as_dataset(X, y), max_features=max_features), GRID, sample)
 
 
 def test_each_rule_points_the_way_of_the_exact_solution_on_the_standardised_training_rows():
@@ -58,11 +57,11 @@ def test_a_path_ends_between_two_features_that_enter_almost_together():
 
 
 def test_a_shortlist_is_the_best_features_by_its_own_rows(monkeypatch):
-    monkeypatch.setattr("pleached.signature.problem._MAX_CELLS", 1)
-    monkeypatch.setattr("pleached.signature.problem._MIN_COLUMNS", 20)
+    monkeypatch.setattr("pleached.signature.fitting._MAX_CELLS", 1)
+    monkeypatch.setattr("pleached.signature.fitting._MIN_COLUMNS", 20)
     X, y = planted(n_features=20_000)
-    problem = Problem.of(as_dataset(X, y, covariates=np.arange(60.0) ** 2))
-    samples = [FIRST_HALF, Sample(np.arange(20, 60), np.arange(40) % 2 + 1)]
+    problem = SignatureStudy.of(as_dataset(X, y, covariates=np.arange(60.0) ** 2))
+    samples = [FIRST_HALF, Draw(np.arange(20, 60), np.arange(40) % 2 + 1)]
     for sample in samples:
         rows = np.repeat(*sample)
         best = np.argsort(-f_classif(X[rows], y[rows])[0])[:20]
@@ -71,6 +70,6 @@ def test_a_shortlist_is_the_best_features_by_its_own_rows(monkeypatch):
 
 def test_thinning_spares_a_rare_class():
     y = np.arange(1000) < 30
-    problem = Problem.of(as_dataset(np.random.default_rng(0).normal(size=(1000, 2)), y))
+    problem = SignatureStudy.of(as_dataset(np.random.default_rng(0).normal(size=(1000, 2)), y))
     rows = problem.thin(np.arange(1000), 100, np.random.default_rng(0))
     assert np.bincount(y[rows]).tolist() == [70, 30]

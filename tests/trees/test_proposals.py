@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pleached.trees.binning import bin_features
-from pleached.trees.proposals import propose_sets
+from pleached.trees.paths import propose_sets
 
 
 def best_of_order(proposals, order):
@@ -53,7 +53,7 @@ def test_too_few_rows_or_features_give_no_proposal(shape):
 
 def test_proposals_import_neither_scikit_learn_nor_pandas():
     program = (
-        "import sys, pleached.trees.proposals\n"
+        "import sys, pleached.trees.paths\n"
         "print(sorted({'sklearn', 'pandas', 'scipy.stats'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pleached.api.arguments import as_seed
 from pleached.api.comparison import ComparisonResult, compare_classifiers
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
-from pleached.dataset.dataset import Dataset, Task
-from pleached.learners.registry import find_families
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Task
+from pleached.learners.registry import find_learners
 from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run
 
 
 @dataclass(frozen=True)
@@ -63,11 +64,11 @@ def analyze(
             hold for all three analyses.
     """
     # A mistake in an option is an error, and not a reason to leave an analysis out.
-    families = [family.name for family in find_families(models)]
+    families = [family.name for family in find_learners(models)]
     if max_features is not None:
         require_count("max_features", max_features, 1)
     running: dict[str, Any] = {
-        "random_state": as_seed(random_state),
+        "random_state": Run.of(random_state, n_jobs, progress).seed,
         "n_jobs": n_jobs,
         "progress": progress,
     }

@@ -1,25 +1,28 @@
 """Which classifier, how good it is, and what it says of new rows."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from pleached.api.arguments import as_classes, as_seed
 from pleached.api.reading import read_like
 from pleached.api.result import Result
-from pleached.comparison.nested import Winner, compare
-from pleached.comparison.plan import Request
+from pleached.comparison.compare import compare
+from pleached.comparison.plan import ComparisonOptions
 from pleached.comparison.results import Comparison, ModelScore, Predictions
 from pleached.dataset.prepare import as_table_like
 from pleached.dataset.schema import Schema
 from pleached.dataset.table import Table
-from pleached.learners.registry import find_families
+from pleached.learners.pipeline import Predictor
+from pleached.learners.registry import find_learners
 from pleached.report.comparison.summary import MODEL_COLUMNS, model_rows
+from pleached.resampling.preparation import as_classes
 from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +32,11 @@ if TYPE_CHECKING:
 class ComparisonResult(Result):
     """The families' errors, and the winner ready to predict. `comparison` holds every detail."""
 
-    _winner: Winner = field(kw_only=True)
+    _refit: Callable[[], Predictor] = field(kw_only=True)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return self._refit()
 
     @property
     def comparison(self) -> Comparison:
@@ -77,7 +84,7 @@ class ComparisonResult(Result):
             table, index = samples.table, samples.names
         else:
             table = self._coded(X)
-        probabilities = self._winner.probabilities(table)
+        probabilities = np.exp(self._predictor.predict(table))
         return pd.DataFrame(probabilities, index, list(self.dataset.outcome.classes))
 
     def predict(self, X: Any) -> "pd.Series":
@@ -86,23 +93,22 @@ class ComparisonResult(Result):
 
     def with_predictions(self, table: Table, names: Sequence[str], notes: Sequence[str]) -> Self:
         """This result with a `predictions` section, for new rows that are already coded."""
-        probabilities = self._winner.probabilities(table)
+        probabilities = np.exp(self._predictor.predict(table))
         predicted = np.array(self.comparison.classes, object)[probabilities.argmax(axis=1)]
         section = Predictions(list(names), predicted.tolist(), probabilities.round(6), tuple(notes))
         return replace(self, sections={**self.sections, "predictions": section})
 
     def _coded(self, X: Any) -> Table:
-        trained = self._winner.design.table
+        schema = Schema.of(self.dataset)
         if (
             isinstance(X, np.ndarray)
             and X.ndim == 2
-            and X.shape[1] > trained.n_columns + len(self.dataset.set_aside)
+            and X.shape[1] > len(schema.columns) + len(self.dataset.set_aside)
         ):
             raise InputError(
                 f"The new array has {X.shape[1]:,} columns, more than the training data had; "
                 "give the same columns in the same order."
             )
-        schema = Schema.of(self.dataset)
         if self.dataset.counted:
             table = as_table_like(X, schema, check=False)
             counted = set(self.dataset.counted)
@@ -135,7 +141,7 @@ def compare_classifiers(
 ) -> ComparisonResult:
     """Estimate each family's error by nested cross-validation, and that of picking the best.
 
-    Imputing, scaling, the feature filter, the number of features and each family's knobs are all
+    Imputing, scaling, the feature filter, the number of features and each family's settings are all
     chosen inside the training fold.
 
     Args:
@@ -154,18 +160,18 @@ def compare_classifiers(
         progress: Is told of each stage and step.
     """
     counts = None if feature_counts is None else np.ravel(feature_counts).tolist()
-    request = Request(find_families(models), folds, repeats, counts, permutations)
-    seed = as_seed(random_state)
+    request = ComparisonOptions(find_learners(models), folds, repeats, counts, permutations)
+    run = Run.of(random_state, n_jobs, progress)
     dataset = as_classes(
         X, y, covariates=covariates, units=units, types=types, missing=missing, positive=positive
     )
-    comparison, winner = compare(dataset, request, seed, n_jobs, progress)
+    comparison, refit = compare(dataset, request, run)
     options = {
-        "models": [family.name for family in request.families],
+        "models": [family.name for family in request.learners],
         "folds": comparison.resampling.folds,
         "repeats": comparison.resampling.repeats,
         "feature_counts": comparison.resampling.feature_counts,
         "permutations": permutations,
-        "seed": seed,
+        "seed": run.seed,
     }
-    return ComparisonResult(dataset, options, {"comparison": comparison}, _winner=winner)
+    return ComparisonResult(dataset, options, {"comparison": comparison}, _refit=refit)

@@ -12,15 +12,20 @@ import numpy as np
 
 from pleached.api.analysis import analyze
 from pleached.api.interactions import find_interactions
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
 from pleached.dataset.demo import simulate_cohort
+from pleached.dataset.outcome import Categorical, Numeric
 from pleached.dataset.table import Column, Kind, Table
 from pleached.runtime.progress import Progress
 from pleached.sparse_svm.path import sparse_svc_path
 from pleached.trees.boosting import ConservativeBoostingClassifier, ConservativeBoostingRegressor
-from pleached.trees.forest import ConservativeForestClassifier, ConservativeForestRegressor
+from pleached.trees.forest import (
+    ConservativeForestClassifier,
+    ConservativeForestRegressor,
+    ConservativeTreeClassifier,
+    ConservativeTreeRegressor,
+)
 from pleached.trees.paths import path_statistic
-from pleached.trees.tree import ConservativeTreeClassifier, ConservativeTreeRegressor
 
 _ESTIMATORS = (
     ConservativeTreeClassifier,
@@ -65,9 +70,9 @@ def _mixed_table(n_classes: int, dtype: type, order: Any) -> Dataset:
         *(Column(f"rs{n}", Kind.GENOTYPE, ("0", "1", "2")) for n in range(_N_NUMBERS)),
     )
     table = Table(columns, np.asarray(numbers, dtype, order), np.asarray(calls, order=order))
-    if n_classes:
-        y = y.argsort().argsort() * n_classes // _N_ROWS
-    return Dataset(table, Outcome("y", y, tuple(range(n_classes))), Table.without_columns(_N_ROWS))
+    codes = y.argsort().argsort() * n_classes // _N_ROWS
+    outcome = Categorical("y", codes, tuple(range(n_classes))) if n_classes else Numeric("y", y)
+    return Dataset(table, outcome, Table.without_columns(_N_ROWS))
 
 
 def _fit_estimators(dataset: Dataset) -> None:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pleached.dataset.blockwise import row_blocks
-from pleached.dataset.dataset import Outcome, SetAside
+from pleached.dataset.dataset import SetAside
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import as_nominal, level_counts
+from pleached.dataset.outcome import Categorical, Outcome
 from pleached.dataset.roles import allele_note
 from pleached.dataset.screening import redundant_columns, screened
 from pleached.dataset.table import MISSING_CALL, Notation, Table, Vector
@@ -131,7 +132,7 @@ def _describe(vector: Vector, counted: Collection[Hashable] = ()) -> dict[str, A
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
     facts = {"name": outcome.name, "kind": outcome.task, "missing": 0}
-    if not outcome.classes:
+    if not isinstance(outcome, Categorical):
         return facts | {"range": [outcome.values.min(), outcome.values.max()]}
     return facts | _tally(outcome.classes, np.bincount(outcome.values))
 

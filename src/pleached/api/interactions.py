@@ -1,5 +1,6 @@
 """Which features act together."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from os import PathLike
@@ -8,19 +9,78 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pleached.api.arguments import as_seed
-from pleached.api.questions import read_candidates, read_feature_sets
 from pleached.api.result import Result
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.prepare import as_dataset
 from pleached.interactions.analysis import find, find_in_blocks
-from pleached.interactions.questions import Options, with_asked_annotations
-from pleached.interactions.results import Form, GroupResult, Interactions
-from pleached.report.interactions.summary import columns_of, estimate_rows, flat_rows
+from pleached.interactions.questions import FeatureNumbers, Options, with_asked_annotations
+from pleached.interactions.results import Form, GroupResult, Interactions, MemberForm
+from pleached.report.folder import load_document
+from pleached.report.interactions.summary import columns_of, estimate_rows, flat_rows, sections_of
+from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run
 
+_JOINERS = re.compile(r"[:*]| x ")
+_HEADING = re.compile(
+    r"(feature|snp|gene|name|group|member|variable|column)s?[ _]?\w?", re.IGNORECASE
+)
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def read_candidates(path: Path, dataset: Dataset) -> dict[tuple[Hashable, ...], Form | None]:
+    """The confirmed groups of an earlier result with their forms, or a group from each line."""
+    from pleached.readers.delimited import read_lists
+
+    if path.suffix.casefold() == ".json":
+        searches = [search for _, search in sections_of(load_document(path))]
+        if not searches:
+            raise InputError(f"'{path}' holds no search for interactions; give one that does.")
+        groups = (group for each in searches for group in each["groups"] if group["confirmed"])
+        return {tuple(group["columns"]): _form_of(group) for group in groups}
+    lines, names = read_lists(path), FeatureNumbers(dataset)
+    if lines and "confirmed" in lines[0]:
+        raise InputError(f"'{path}' lists rejected groups too; give the results.json beside it.")
+    if lines and all(_HEADING.fullmatch(c) and names.find(c) is None for c in lines[0] if c):
+        lines = lines[1:]
+    if not lines:
+        raise InputError(f"'{path}' holds no candidates; give one group of features on each line.")
+    return {tuple(name for cell in line for name in _names_in(cell, names)): None for line in lines}
+
+
+def _form_of(group: dict[str, Any]) -> Form | None:
+    if not (form := group.get("form")) or len(form["members"]) != len(group["columns"]):
+        return None
+    members = (MemberForm(m["above"], m["levels"], m["allele"]) for m in form["members"])
+    return Form(tuple(members), form["sign"], form["label"], tuple(form["order"]))
+
+
+def _names_in(cell: str, names: FeatureNumbers) -> list[str]:
+    """A cell is one name, such as "chr1:1200", or several joined as in "dose × weight"."""
+    if names.find(cell) is not None:
+        return [cell]
+    if cell == "x":
+        return []
+    parts = cell.split("×") if "×" in cell else _JOINERS.split(cell)
+    return [part.strip() for part in parts if part.strip()]
+
+
+def read_feature_sets(path: Path) -> dict[Hashable, Hashable]:
+    """Each line holds a feature and its set. A header is harmless, as it names no feature."""
+    from pleached.readers.delimited import read_lists
+
+    sets: dict[Hashable, Hashable] = {}
+    for feature, name, *_ in (line for line in read_lists(path) if len(line) > 1 and line[1]):
+        if sets.setdefault(feature, name) != name:
+            raise InputError(
+                f"'{path}' puts '{feature}' in both '{sets[feature]}' and '{name}'; keep one."
+            )
+    if not sets:
+        raise InputError(
+            f"'{path}' holds no feature sets; give a feature and its set on each line."
+        )
+    return sets
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -180,18 +240,18 @@ def find_interactions(
         None if feature_sets is None else _set_of_each(feature_sets),
         exposure,
         None if candidates is None else tuple(map(tuple, candidates)),
-        as_seed(random_state),
         {columns: form for columns, form in forms.items() if form},
     )
     dataset = with_asked_annotations(dataset, options)
-    settings = asdict(replace(options, forms={}))
+    run = Run.of(random_state, n_jobs, progress)
+    settings = asdict(replace(options, forms={})) | {"seed": run.seed}
     del settings["forms"]
     sections: dict[str, Any] = {}
     if dataset.strata is None:
-        sections["interactions"] = find(dataset, options, n_jobs, progress)
+        sections["interactions"] = find(dataset, options, run)
     else:
         settings["by"] = dataset.strata.names[0]
-        sections["blocks"] = find_in_blocks(dataset, options, n_jobs, progress)
+        sections["blocks"] = find_in_blocks(dataset, options, run)
     return InteractionResult(dataset, settings, sections, _input_columns(X, y, dataset))
 
 

@@ -4,14 +4,12 @@ from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from pleached.api.arguments import as_classes, as_seed
 from pleached.api.result import Result
 from pleached.report.signature.summary import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
+from pleached.resampling.preparation import as_classes
 from pleached.runtime.errors import require_count
 from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run
 from pleached.signature.findings import Signature
 from pleached.signature.search import search_signature
 
@@ -82,20 +80,14 @@ def find_signature(
         covariates: Columns that are always in the rule, without a penalty. The signature is then
             what adds to them, and it is reported only if it beats them alone.
         units: Rows that share a value, such as a patient's, stay in one fold.
-        types, missing, positive: Settle how the table is read, as in `read`.
-        random_state: Seeds every random choice.
-        n_jobs: How many cores to use; `None` is all. The result does not depend on it.
-        progress: Is told of each stage and step.
+        types, missing, positive, random_state, n_jobs, progress: As in `compare_classifiers`.
     """
     if max_features is not None:
         require_count("max_features", max_features, 1)
-    seed = as_seed(random_state)
+    run = Run.of(random_state, n_jobs, progress)
     dataset = as_classes(
         X, y, covariates=covariates, units=units, types=types, missing=missing, positive=positive
     )
-    # The fits run side by side, and their matrices are too small for BLAS's threads to help.
-    with threadpool_limits(1, "blas"):
-        rng = np.random.default_rng(seed)
-        signature = search_signature(dataset, max_features, rng, n_jobs, progress)
-    options = {"max_features": max_features, "seed": seed}
+    signature = search_signature(dataset, max_features, run)
+    options = {"max_features": max_features, "seed": run.seed}
     return SignatureResult(dataset, options, {"signature": signature})

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from pleached.cli.options import (
-    ComparisonOptions,
+    CompareOptions,
     DataFile,
     DataOptions,
     InteractionOptions,
@@ -105,7 +105,7 @@ def interactions_command(
 
 
 def compare_command(
-    path: DataFile, data: DataOptions, run: RunOptions, options: ComparisonOptions
+    path: DataFile, data: DataOptions, run: RunOptions, options: CompareOptions
 ) -> None:
     """The classifiers' error, honestly estimated."""
     from pleached.cli.run import analyse_file
@@ -124,15 +124,16 @@ def predict_command(
     new: Annotated[Path, Argument(metavar="NEW", help="Samples to classify.")],
     data: DataOptions,
     run: RunOptions,
-    options: ComparisonOptions,
+    options: CompareOptions,
 ) -> None:
     """Fit the best classifier on one file and predict another, columns matched by name."""
+    from pleached.api.reading import read_like
     from pleached.cli.run import analyse_file
 
     def predict(dataset: "Dataset", progress: Progress) -> "Result":
         # Read first, so that a missing column is reported before the long part.
         progress(f"Reading {new.name}")
-        samples = data.read_like(new, dataset)
+        samples = read_like(new, dataset, data.request())
         result = options.compare(dataset, run, progress)
         progress("Predicting")
         return result.with_predictions(samples.table, samples.names, samples.notes)
@@ -210,9 +211,8 @@ def report_command(
 ) -> None:
     """Draw the report again from stored results."""
     from pleached.cli.terminal import print_lines
-    from pleached.report.folder import next_free_folder, write_folder
+    from pleached.report.folder import next_free_folder, redraw, write_folder
     from pleached.report.sections import PAGE, RESULTS
-    from pleached.report.stored import redraw
 
     path = path / RESULTS if path.is_dir() else path
     folder = out or next_free_folder(path.name)

@@ -14,7 +14,6 @@ from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from pleached.api.reading import NewSamples
     from pleached.dataset.dataset import Dataset
     from pleached.readers.request import Request
 
@@ -154,11 +153,6 @@ class DataOptions:
 
         return read_request(path, self.request())
 
-    def read_like(self, path: Path, dataset: "Dataset") -> "NewSamples":
-        from pleached.api.reading import read_like
-
-        return read_like(path, dataset, self.request())
-
 
 def _searching(description: str, **settings: Any) -> Any:
     return Option(help=description, rich_help_panel="Searching for interactions", **settings)
@@ -192,7 +186,7 @@ class InteractionOptions:
 
 
 @dataclass(frozen=True)
-class ComparisonOptions:
+class CompareOptions:
     model: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="Use only this family. Repeatable.", show_default="all"),

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pleached.comparison.design import Design, Trial
-from pleached.learners.registry import Family
-from pleached.resampling.splits import Seed, Split, cross_validation
-from pleached.runtime.arrays import Codes
-from pleached.runtime.errors import InputError, NotApplicableError, require_count
+import numpy as np
+
+from pleached.learners.learner import Learner
+from pleached.learners.pipeline import Candidate, max_columns
+from pleached.resampling.study import Study
+from pleached.runtime.errors import InputError, require_count
 
 _FEATURE_COUNTS = (10, 50, 250)
 # Every family is given all the features up to the first number; those that suit wide data are
@@ -24,10 +25,10 @@ _MAX_RESAMPLES = 100_000
 
 
 @dataclass(frozen=True)
-class Request:
+class ComparisonOptions:
     """The user's choices. `None` leaves one to the size of the data."""
 
-    families: tuple[Family, ...]
+    learners: tuple[Learner, ...]
     folds: int | None = None
     repeats: int | None = None
     feature_counts: Sequence[int] | None = None
@@ -53,7 +54,7 @@ class Plan:
         notes: Where the size of the data made a family see less than all of it.
     """
 
-    trials: tuple[Trial, ...]
+    candidates: tuple[Candidate, ...]
     folds: int
     repeats: int
     inner_folds: int
@@ -61,71 +62,67 @@ class Plan:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(trial.family.name for trial in self.trials))
+        return list(dict.fromkeys(candidate.learner.name for candidate in self.candidates))
 
-    def inner_splits(self, design: Design, rows: Codes, seed: Seed) -> list[Split]:
-        labels, units = design.labels[rows], design.units_of(rows)
-        n_folds = _HELD_OUT_PARTS if self.inner_folds == 1 else self.inner_folds
-        splits = cross_validation(labels, n_folds, units=units, seed=seed)[: self.inner_folds]
-        if not all(len(train) and len(test) for train, test in splits):
-            raise NotApplicableError(
-                "A training fold holds only one group of rows, which leaves none for choosing "
-                "settings; ask for more folds."
-            )
-        return [Split(rows[train], rows[test]) for train, test in splits]
-
-    def bytes_per_job(self, design: Design) -> int:
+    def bytes_per_fold(self, study: Study) -> int:
         """A generous guess at the memory that tuning on one training fold takes."""
-        n_rows, n_classes = len(design.labels), design.n_classes
-        n_features = max(trial.n_features for trial in self.trials)
-        n_columns = min(design.widest(n_features), design.max_columns)
+        n_rows, n_outputs = study.n_rows, study.outcome.n_outputs
+        n_features = max(candidate.n_features for candidate in self.candidates)
+        n_columns = min(_widest(study, n_features), max_columns(study))
         n_scored = n_rows // _HELD_OUT_PARTS if self.inner_folds == 1 else n_rows
-        n_scores = n_scored * n_classes * sum(len(trial.settings) for trial in self.trials)
-        model = max(trial.family.n_bytes(n_rows, n_classes) for trial in self.trials)
+        n_scores = (
+            n_scored * n_outputs * sum(len(candidate.settings) for candidate in self.candidates)
+        )
+        model = max(candidate.learner.n_bytes(n_rows, n_outputs) for candidate in self.candidates)
         return 8 * (_WORKING_COPIES * n_rows * n_columns + 2 * n_scores) + model
 
 
-def make_plan(design: Design, request: Request) -> Plan:
-    n_rows = len(design.labels)
+def make_plan(study: Study, request: ComparisonOptions) -> Plan:
+    n_rows = study.n_rows
     folds = request.folds or (10 if n_rows < _MEDIUM else 5)
     repeats = request.repeats or (2 if n_rows < _SMALL else 1)
     inner_folds = 5 if n_rows < _MEDIUM else 3 if n_rows < _TALL else 1
     n_inner_rows = n_rows * 2 // 3  # about what is left once both loops have held some out
-    trials = tuple(
-        Trial(family, count, family.grid(min(n_inner_rows, family.max_rows or n_rows)))
-        for family in request.families
-        for count in _feature_counts(design, family, request.feature_counts)
+    candidates = tuple(
+        Candidate(learner, count, learner.grid(min(n_inner_rows, learner.max_rows or n_rows)))
+        for learner in request.learners
+        for count in _feature_counts(study, learner, request.feature_counts)
     )
-    notes = (*_row_notes(request.families, n_rows), *_column_notes(design, trials))
-    return Plan(trials, folds, repeats, inner_folds, notes)
+    notes = (*_row_notes(request.learners, n_rows), *_column_notes(study, candidates))
+    return Plan(candidates, folds, repeats, inner_folds, notes)
 
 
-def _feature_counts(design: Design, family: Family, asked: Sequence[int] | None) -> list[int]:
-    available = min(design.n_features, design.max_columns)
+def _feature_counts(study: Study, learner: Learner, asked: Sequence[int] | None) -> list[int]:
+    available = min(study.n_features, max_columns(study))
     if asked:
         return sorted({min(int(count), available) for count in asked})
-    if available > _NARROW and not family.suits_wide:
+    if available > _NARROW and not learner.suits_wide:
         return list(_FEATURE_COUNTS)
     most = min(available, _WIDE)
     return [*(count for count in _FEATURE_COUNTS if _MIN_RATIO * count <= most), most]
 
 
-def _row_notes(families: Sequence[Family], n_rows: int) -> list[str]:
+def _widest(study: Study, n_features: int) -> int:
+    """The most encoded columns that so many features can need."""
+    return int(np.sort(study.widths)[-n_features:].sum())
+
+
+def _row_notes(learners: Sequence[Learner], n_rows: int) -> list[str]:
     names_by_limit: dict[int, list[str]] = {}
-    for family in families:
-        if family.max_rows is not None and family.max_rows < n_rows:
-            names_by_limit.setdefault(family.max_rows, []).append(family.name)
+    for learner in learners:
+        if learner.max_rows is not None and learner.max_rows < n_rows:
+            names_by_limit.setdefault(learner.max_rows, []).append(learner.name)
     return [
         f"Trained on at most {limit:,} rows, drawn at random within each class: {', '.join(names)}."
         for limit, names in sorted(names_by_limit.items())
     ]
 
 
-def _column_notes(design: Design, trials: Sequence[Trial]) -> list[str]:
-    n_features = max(trial.n_features for trial in trials)
-    if design.widest(n_features) <= design.max_columns and n_features < design.max_columns:
+def _column_notes(study: Study, candidates: Sequence[Candidate]) -> list[str]:
+    n_features = max(candidate.n_features for candidate in candidates)
+    if _widest(study, n_features) <= max_columns(study) and n_features < max_columns(study):
         return []
     return [
         f"To bound memory, a model gets only the strongest features that fill "
-        f"{design.max_columns:,} columns, counting one for each level of a nominal feature."
+        f"{max_columns(study):,} columns, counting one for each level of a nominal feature."
     ]

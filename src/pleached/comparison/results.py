@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from pleached.resampling.fold import Setting
+from pleached.learners.learner import Setting
 from pleached.runtime.arrays import Floats
 
 
@@ -74,7 +74,7 @@ class Comparison:
         baseline: Always answering with the commonest class.
         p_value_baseline: One-sided, that `selected` errs no less than the baseline.
         confusion: `selected`'s counts by [true class][predicted class], averaged over repeats.
-        figures: ROC curves, and bias and variance against the knobs.
+        figures: ROC curves, and bias and variance against hyperparameters.
     """
 
     models: list[ModelScore]

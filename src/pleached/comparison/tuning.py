@@ -2,129 +2,94 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from pleached.comparison.calibration import fit_sharpness, log_probabilities
-from pleached.comparison.design import Design, Trial
-from pleached.comparison.plan import Plan
-from pleached.dataset.table import Table
+from pleached.dataset.outcome import Outcome
+from pleached.learners.pipeline import Candidate, Failure, score_each
+from pleached.resampling.calibration import Calibration
+from pleached.resampling.metrics import Metric, proper_score
+from pleached.resampling.nested import Training
 from pleached.resampling.splits import Split
+from pleached.resampling.study import Study
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError
+
+SELECTED = "selected"
 
 
 @dataclass(frozen=True)
 class Choice:
-    """A family's best setting by the inner folds: fewest mistakes, then least log-loss.
+    """A family's best setting by the inner folds: by the metric, and then by the proper score."""
 
-    Attributes:
-        trial: With that one setting.
-        sharpness: What turns its scores into probabilities.
-    """
-
-    trial: Trial
-    n_mistakes: int
-    loss: float
-    sharpness: float
+    candidate: Candidate
+    losses: tuple[float, float]
+    calibration: Calibration
 
     @property
     def name(self) -> str:
-        return self.trial.family.name
-
-
-class Job(NamedTuple):
-    split: Split
-    seed: int
+        return self.candidate.learner.name
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
-    """What one training fold chose, and how its choices saw the test rows.
-
-    Attributes:
-        choices: One for each family that did not fail, the winner first.
-        answers: By family, the test rows' log-probabilities.
-        failures: By family, why it failed.
-    """
+class Selection:
+    """A choice for each family, the best first, and the reasons of those that failed."""
 
     choices: list[Choice]
-    answers: dict[str, Floats]
-    failures: dict[str, str]
-
-    @classmethod
-    def of_all(cls, parts: Sequence[Self]) -> Self:
-        """From verdicts on the same fold by different families. A tie goes to the earlier part."""
-        return cls(
-            sorted((choice for part in parts for choice in part.choices), key=_badness),
-            {name: answer for part in parts for name, answer in part.answers.items()},
-            {name: reason for part in parts for name, reason in part.failures.items()},
-        )
-
-    @property
-    def winner(self) -> Choice:
-        if not self.choices:
-            name, reason = next(iter(self.failures.items()))
-            raise InputError(f"No model could be fitted to these data; {name} said: {reason}")
-        return self.choices[0]
-
-    def winners_answer(self) -> Floats:
-        return self.answers[self.winner.name]
+    failures: dict[str, Failure]
 
 
-def judge(design: Design, plan: Plan, job: Job) -> Verdict:
-    """Tune every family on the training rows, then refit it on them all and score the test rows."""
-    choices, failures = tune(design, plan, job.split.train, job.seed)
-    if not (len(job.split.test) and choices):
-        return Verdict(choices, {}, failures)
-    answers = {}
-    for choice, answer in zip(choices, refit(design, choices, *job.split, job.seed), strict=True):
-        if isinstance(answer, str):
-            failures[choice.name] = answer
-        else:
-            answers[choice.name] = answer
-    return Verdict([choice for choice in choices if choice.name in answers], answers, failures)
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """The procedure whose error a comparison estimates."""
+
+    study: Study
+    candidates: Sequence[Candidate]
+    metric: Metric
+
+    def score(self, split: Split, seed: int) -> list[Floats | Failure]:
+        return score_each(self.study, self.candidates, split, seed)
+
+    def select(self, training: Training, scored: Sequence[list[Floats | Failure]]) -> Selection:
+        outcome = self.study.outcome.take_rows(np.concatenate([s.test for s in training.inner]))
+        failures: dict[str, Failure] = {}
+        tried: dict[str, list[tuple[Candidate, Floats]]] = {}
+        for candidate, parts in zip(self.candidates, zip(*scored, strict=True), strict=True):
+            name = candidate.learner.name
+            if reasons := [part for part in parts if isinstance(part, Failure)]:
+                failures[name] = reasons[0]
+            else:
+                tried.setdefault(name, []).append((candidate, np.concatenate(parts, axis=1)))
+        choices = [self._best(own, outcome) for name, own in tried.items() if name not in failures]
+        if not choices:
+            raise _no_model(failures)
+        return Selection(sorted(choices, key=lambda choice: choice.losses), failures)
+
+    def predict(
+        self, selection: Selection, training: Training, test: Codes
+    ) -> dict[str, Floats | Failure]:
+        candidates = [choice.candidate for choice in selection.choices]
+        scored = score_each(self.study, candidates, Split(training.rows, test), training.seed)
+        predictions = {
+            choice.name: scores if isinstance(scores, Failure) else choice.calibration(scores[0])
+            for choice, scores in zip(selection.choices, scored, strict=True)
+        }
+        fitted = [each for each in predictions.values() if not isinstance(each, Failure)]
+        if not fitted:
+            raise _no_model(predictions)
+        return {**predictions, **selection.failures, SELECTED: fitted[0]}
+
+    def _best(self, tried: Sequence[tuple[Candidate, Floats]], outcome: Outcome) -> Choice:
+        losses = [self.metric.losses(outcome, scores).mean(axis=1) for _, scores in tried]
+        least, tied = min(each.min() for each in losses), []
+        for (candidate, scores), own in zip(tried, losses, strict=True):
+            for place in np.flatnonzero(own == least).tolist():
+                calibration, loss = proper_score(outcome).calibrate(outcome, scores[place])
+                alone = candidate._replace(settings=[candidate.settings[place]])
+                tied.append(Choice(alone, (least, loss), calibration))
+        return min(tied, key=lambda choice: choice.losses)
 
 
-def refit(
-    design: Design, choices: Sequence[Choice], train: Codes, test: Codes | Table, seed: int
-) -> list[Floats | str]:
-    """Each choice's (test rows, classes) log-probabilities, or why it failed."""
-    scored = design.score([choice.trial for choice in choices], train, test, seed)
-    return [
-        scores if isinstance(scores, str) else log_probabilities(scores[0], choice.sharpness)
-        for choice, scores in zip(choices, scored, strict=True)
-    ]
-
-
-def tune(design: Design, plan: Plan, rows: Codes, seed: int) -> tuple[list[Choice], dict[str, str]]:
-    """Each family's choice, best first, and the reasons of those that failed."""
-    splits = plan.inner_splits(design, rows, seed)
-    labels = design.labels[np.concatenate([split.test for split in splits])]
-    by_split = [design.score(plan.trials, *split, seed) for split in splits]
-    failures: dict[str, str] = {}
-    tried: dict[str, list[tuple[Trial, Floats]]] = {}
-    for trial, parts in zip(plan.trials, zip(*by_split, strict=True), strict=True):
-        if reasons := [part for part in parts if isinstance(part, str)]:
-            failures[trial.family.name] = reasons[0]
-        else:
-            tried.setdefault(trial.family.name, []).append((trial, np.concatenate(parts, axis=1)))
-    choices = [_choose(own, labels) for name, own in tried.items() if name not in failures]
-    return sorted(choices, key=_badness), failures
-
-
-def _choose(tried: Sequence[tuple[Trial, Floats]], labels: Codes) -> Choice:
-    mistakes = [(scores.argmax(axis=2) != labels).sum(axis=1) for _, scores in tried]
-    fewest = int(min(counts.min() for counts in mistakes))
-    tied = []
-    for (trial, scores), counts in zip(tried, mistakes, strict=True):
-        for place in np.flatnonzero(counts == fewest).tolist():
-            sharpness, loss = fit_sharpness(scores[place], labels)
-            alone = trial._replace(settings=[trial.settings[place]])
-            tied.append(Choice(alone, fewest, loss, sharpness))
-    return min(tied, key=_badness)
-
-
-def _badness(choice: Choice) -> tuple[int, float]:
-    return choice.n_mistakes, choice.loss
+def _no_model(failures: dict[str, Failure] | dict[str, Floats | Failure]) -> InputError:
+    name, reason = next(iter(failures.items()))
+    return InputError(f"No model could be fitted to these data; {name} said: {reason}")

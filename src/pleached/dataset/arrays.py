@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from pleached.dataset.labels import spelled
-from pleached.dataset.limits import require_room
-from pleached.dataset.table import Column, Kind, Table, Vector
+from pleached.dataset.table import Column, Kind, Table, Vector, require_room
 from pleached.runtime.errors import InputError
 
 # Up to this many, strings such as "1" and "2" are labels; more are measurements read as text.

@@ -2,35 +2,18 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pleached.dataset.dependence import Dependence
+from pleached.dataset.outcome import Categorical, Outcome
 from pleached.dataset.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Task(StrEnum):
-    REGRESSION = "regression"
-    CLASSIFICATION = "classification"
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """Floats, or codes into `classes` (the labels, sorted, but controls first). Never missing."""
-
-    name: str
-    values: NDArray[Any]
-    classes: tuple[Any, ...] = ()
-
-    @property
-    def task(self) -> Task:
-        return Task.CLASSIFICATION if self.classes else Task.REGRESSION
 
 
 @dataclass(frozen=True)
@@ -90,6 +73,10 @@ class Dataset:
         return self.features.n_rows
 
     @property
+    def dependence(self) -> Dependence:
+        return Dependence.of(self.n_samples, self.units)
+
+    @property
     def X(self) -> "pd.DataFrame":  # noqa: N802
         """The features: numbers, counts of an allele, and categoricals."""
         from pleached.dataset.frames import to_frame
@@ -102,7 +89,11 @@ class Dataset:
         import pandas as pd
 
         outcome = self.outcome
-        values = pd.Index(outcome.classes)[outcome.values] if outcome.classes else outcome.values
+        values = (
+            pd.Index(outcome.classes)[outcome.values]
+            if isinstance(outcome, Categorical)
+            else outcome.values
+        )
         return pd.Series(values, index=self.sample_names, name=outcome.name)
 
     def take_rows(self, rows: ArrayLike) -> Self:
@@ -110,7 +101,7 @@ class Dataset:
         return replace(
             self,
             features=self.features.take_rows(chosen),
-            outcome=replace(self.outcome, values=self.outcome.values[chosen]),
+            outcome=self.outcome.take_rows(chosen),
             covariates=self.covariates.take_rows(chosen),
             units=None if self.units is None else self.units[chosen],
             strata=None if self.strata is None else self.strata.take_rows(chosen),

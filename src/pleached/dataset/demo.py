@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Categorical
 from pleached.dataset.table import Column, Kind, Table
 
 PLANTED = {
@@ -41,6 +42,6 @@ def simulate_cohort(seed: int = 0) -> Dataset:
     ]
     return Dataset(
         Table.from_values(np.c_[age, dose, weight, snps, markers], columns),
-        Outcome("response", responds.astype(np.intp), ("no", "yes")),
+        Categorical("response", responds.astype(np.intp), ("no", "yes")),
         Table.without_columns(_N_PEOPLE),
     )

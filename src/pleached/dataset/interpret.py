@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pleached.dataset import dates, genotypes, identifiers, missing, sequences
+from pleached.dataset import genotypes, identifiers, missing, numerals, sequences
 from pleached.dataset.dataset import SetAside
 from pleached.dataset.declarations import Type, Types
 from pleached.dataset.identifiers import Naming
@@ -73,7 +73,7 @@ class Interpreter:
         for name, declared in self.types.items():
             if (index := table.positions.get(name)) is not None and index not in changes:
                 changes[index] = self._as_declared(table.vector(index), declared)
-        for index in dates.numeric_dates(table):
+        for index in numerals.numeric_dates(table):
             if index not in changes and table.names[index] not in self.keep:
                 changes[index] = self._set_date_aside(table.vector(index))
         for index in [*np.flatnonzero(table.is_nominal), *identifiers.numeric_identifiers(table)]:
@@ -138,11 +138,11 @@ class Interpreter:
         if name not in self.categories and (numbers := as_numbers(vector, self.decimal)):
             self._notes += numbers[1]
             return [numbers[0]]
-        if dates.holds_dates(column):
+        if numerals.holds_dates(column):
             if name not in self.keep:
                 return self._set_date_aside(vector)
             self._notes.append(f"The dates in '{name}' were read as days since 1970.")
-            return [dates.as_days(vector)]
+            return [numerals.as_days(vector)]
         return None
 
     def _labels(self, vector: Vector) -> list[Vector]:

@@ -1,10 +1,11 @@
-"""Columns that only say the outcome again, and would "predict" it perfectly.
+"""Columns that give the outcome away: those that restate it, and batches of one class each.
 
 A column that is merely a strong predictor must stay. So only an exact relation counts, only where
 chance could not have made it, and for a measurement only if it is one-to-one.
 """
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterable
 from math import lgamma, log
 from typing import Any
 
@@ -12,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.blockwise import Rows, columns_where, evenly_spaced
-from pleached.dataset.dataset import Outcome
 from pleached.dataset.labels import words_of
-from pleached.dataset.table import MISSING_CALL, Column, Kind, Table
+from pleached.dataset.outcome import Categorical, Outcome
+from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, Vector
 
 OUTCOME_WORDS = frozenset(
     {"class", "label", "target", "outcome", "response", "responder", "diagnosis", "status"}
@@ -32,6 +33,15 @@ _FEW_ROWS = 1000
 # The share of a class that may have a value, by a slip, in a column that is not meant for it.
 _SLIPS = 0.02
 _ROWS_PROBED, _MAX_ENDS = 16, 100
+CONFOUNDED = "confounded with the outcome"
+
+# No values can tell a batch from the outcome under another name; only words can.
+_BATCH = re.compile(
+    r"(batch|plate|run|lane|chip|slide|array|flowcell|lot|kit|site|cent(er|re)|hospital|clinic|lab"
+    r"|laboratory|institution|cohort|study|dataset|scanner|platform|instrument|machine|sequencer"
+    r"|operator|technician|date|sentrix)(e?s)?"
+)
+_MIN_PER_BATCH = 2
 
 
 def find_restatements(table: Table, outcome: Outcome) -> tuple[list[int], list[int]]:
@@ -45,7 +55,11 @@ def find_restatements(table: Table, outcome: Outcome) -> tuple[list[int], list[i
         relation = _Relation(values[is_known], outcome.values[is_known])
         if _restates(table.columns[index], outcome, relation, table.n_columns):
             restating.append(index)
-        elif outcome.classes and relation.separates and len(values) >= _MIN_TO_REMARK:
+        elif (
+            isinstance(outcome, Categorical)
+            and relation.separates
+            and len(values) >= _MIN_TO_REMARK
+        ):
             separating.append(index)
     return restating, separating
 
@@ -53,7 +67,7 @@ def find_restatements(table: Table, outcome: Outcome) -> tuple[list[int], list[i
 def find_telling_gaps(table: Table, outcome: Outcome) -> list[int]:
     """The columns that are blank in whole classes, or at one end of a number, and not elsewhere."""
     y = outcome.values
-    if outcome.classes:
+    if isinstance(outcome, Categorical):
         ends = [np.flatnonzero(y == code) for code in range(min(len(outcome.classes), _MAX_ENDS))]
     else:
         ends = [np.flatnonzero(y == y.min()), np.flatnonzero(y == y.max())]
@@ -79,7 +93,7 @@ def _is_blank(block: NDArray[Any]) -> NDArray[np.bool_]:
 
 def _gaps_restate(is_blank: NDArray[np.bool_], outcome: Outcome, n_columns: int) -> bool:
     y = outcome.values
-    if outcome.classes:
+    if isinstance(outcome, Categorical):
         filled = np.bincount(y, ~is_blank) / np.bincount(y)
         is_empty = (filled <= _SLIPS)[y]
     else:
@@ -87,7 +101,7 @@ def _gaps_restate(is_blank: NDArray[np.bool_], outcome: Outcome, n_columns: int)
         is_empty = max(y < known.min(), y > known.max(), key=np.count_nonzero)
     n_empty, n_slips = np.count_nonzero(is_empty), np.count_nonzero(is_empty & ~is_blank)
     if not 0 < n_empty < len(y) or is_blank[~is_empty].mean() > (
-        0.5 if outcome.classes else _SLIPS
+        0.5 if isinstance(outcome, Categorical) else _SLIPS
     ):
         return False
     # By chance, each of those rows is blank as often as any other.
@@ -129,16 +143,16 @@ def _restates(column: Column, outcome: Outcome, relation: _Relation, n_columns: 
     is_text = column.kind is Kind.NOMINAL and column.origin is None
     is_suspect = named_like(column.name, outcome.name)
     is_relabelled = relation.gives_outcome and relation.follows_outcome
-    if is_text and is_relabelled and outcome.classes:
+    if is_text and is_relabelled and isinstance(outcome, Categorical):
         return relation.x_counts.max() > 1
     if not relation.beyond_chance(1 if is_text or is_suspect else n_columns):
         return False
-    if is_relabelled and outcome.classes:
+    if is_relabelled and isinstance(outcome, Categorical):
         return column.kind is not Kind.GENOTYPE or not column.allele
     is_fine = min(relation.n_x, relation.n_y) >= _MANY_STEPS
     if not is_text and relation.is_monotone and (is_relabelled or is_suspect or is_fine):
         return True
-    if not outcome.classes:
+    if not isinstance(outcome, Categorical):
         return is_text and relation.cuts and relation.n_y > _MANY_STEPS
     # A finer name for the class, such as a subtype; its labels must repeat for that to mean much.
     is_finer = (
@@ -178,7 +192,7 @@ def _candidates(table: Table, outcome: Outcome) -> list[int]:
         order = np.argsort(y[rows])
         starts = np.unique(y[rows][order], return_index=True)[1]
         least, most = (ufunc.reduceat(block[order], starts) for ufunc in (np.fmin, np.fmax))
-        if not outcome.classes:
+        if not isinstance(outcome, Categorical):
             return ~(most[:-1] > least[1:]).any(axis=0) | ~(least[:-1] < most[1:]).any(axis=0)
         by_start = np.argsort(least, axis=0)
         ends, next_starts = (np.take_along_axis(edge, by_start, 0) for edge in (most, least))
@@ -187,3 +201,27 @@ def _candidates(table: Table, outcome: Outcome) -> list[int]:
     for matrix, places in table.matrices():
         found.update(places[columns_where(matrix, could_restate)].tolist())
     return sorted(found)
+
+
+def confounded_batches(candidates: Iterable[Vector], outcome: Outcome) -> list[Hashable]:
+    """The names of the columns that hold batches, none of which has more than one class."""
+    if not isinstance(outcome, Categorical):
+        return []
+    return [
+        vector[0].name for vector in candidates if _is_batch(vector) and _nests(vector, outcome)
+    ]
+
+
+def _is_batch(vector: Vector) -> bool:
+    """By its name, or by labels such as "plate 1"."""
+    column = vector[0]
+    named = (column.name, *column.levels[:1])
+    return any(_BATCH.fullmatch(word) for name in named for word in words_of(name))
+
+
+def _nests(vector: Vector, outcome: Outcome) -> bool:
+    is_known = ~np.isnan(vector[1])
+    y = outcome.values[is_known]
+    _, firsts, codes = np.unique(vector[1][is_known], return_index=True, return_inverse=True)
+    is_repeated = _MIN_PER_BATCH * len(firsts) <= len(y) > len(is_known) / 2
+    return is_repeated and np.ptp(y) > 0 and np.array_equal(y[firsts][codes], y)

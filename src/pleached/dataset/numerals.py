@@ -1,12 +1,13 @@
-"""Numbers that were written as text: `1.234,5`, `12%`, `<0.1`, `n.d.`."""
+"""Numbers and dates that are written as text."""
 
 import re
 from collections.abc import Hashable, Sequence
+from datetime import UTC, datetime
 
 import numpy as np
 
-from pleached.dataset.labels import MISSING, a_few, folded, level_counts, translate
-from pleached.dataset.table import Column, Kind, Notation, Vector
+from pleached.dataset.labels import MISSING, a_few, folded, level_counts, translate, words_of
+from pleached.dataset.table import Column, Kind, Notation, Table, Vector
 from pleached.runtime.errors import InputError, listed
 
 # Among labels these can be categories ("None", "-"); among numbers they mean that there is none.
@@ -43,6 +44,18 @@ _FEW_CODES = 25
 _NUMBERS_PER_STRAY = 4
 _RARE_STRAYS = 0.05
 _NEARLY_ALL = 0.9
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d\d?(st|nd|rd|th|\.)?"
+_DATE = re.compile(
+    r"([a-z]{3,9},? )?"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(\d\d){1,2}"
+    rf"|{_DAY}[- ]?{_MONTH}[-, ]*\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
+    r"(,?[t ]\d\d?:\d\d.*)?"
+)
+# The share of a column's labels that must be dates; the rest may be words such as "ongoing".
+_MOST = 0.8
+_SECONDS_A_DAY = 86_400
+_EARLIEST_SERIAL = 3_000  # in 1908
 
 
 def read_number(label: str, decimal: str) -> float:
@@ -230,3 +243,36 @@ def ambiguous_mark(column: Hashable, label: str) -> InputError:
         f"In the column '{column}', the separator in '{label}' could mark decimals or thousands; "
         "say which is the decimal mark with --decimal comma or --decimal point."
     )
+
+
+def holds_dates(column: Column) -> bool:
+    some = a_few(column.levels)
+    return sum(bool(_DATE.fullmatch(folded(label))) for label in some) > _MOST * len(some)
+
+
+def numeric_dates(table: Table) -> list[int]:
+    """Columns that are called dates and hold a spreadsheet's day numbers, or 20240131."""
+    named = [index for index, name in enumerate(table.names) if "date" in str(name).lower()]
+    return [
+        index
+        for index in named
+        if "date" in words_of(table.names[index])
+        and np.fmin.reduce(table.column(index)) >= _EARLIEST_SERIAL
+        and not table.is_nominal[index]
+    ]
+
+
+def as_days(vector: Vector) -> Vector:
+    """Dates as days since 1970. Only year-month-day order is taken, as no other is unambiguous."""
+    column, codes = vector
+    days = []
+    for label in column.levels:
+        try:
+            moment = datetime.fromisoformat(label.strip())
+        except ValueError:
+            raise InputError(
+                f"The date '{label}' in the column '{column.name}' cannot be read for certain; "
+                "write dates as YYYY-MM-DD."
+            ) from None
+        days.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() / _SECONDS_A_DAY)
+    return Column(column.name, notation=Notation(is_date=True)), translate(codes, days)

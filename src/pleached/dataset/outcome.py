@@ -1,266 +1,102 @@
-"""The outcome: numbers or classes, and which rows have one."""
+"""The kinds of outcome. Each says all that splitting and ranking need to know about it."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any
+from enum import StrEnum
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pleached.dataset import missing
-from pleached.dataset.dataset import Dataset, Outcome, Task
-from pleached.dataset.dates import holds_dates
-from pleached.dataset.declarations import Type
-from pleached.dataset.interpret import Interpreter, declared_labels, require_finite
-from pleached.dataset.labels import match_labels, merge_spellings, spelled, trimmed_labels
-from pleached.dataset.limits import MAX_CLASSES
-from pleached.dataset.missing import find_codes, note_on_codes, without_codes
-from pleached.dataset.numerals import as_numbers, declared_numbers, is_bound, plain_numbers
-from pleached.dataset.table import Column, Table, Vector
-from pleached.runtime.errors import InputError, listed, unknown_name
+from pleached.runtime.arrays import Array, Codes
 
-_MAX_CODES = 10
-# Counts thin out towards their largest value; the codes of classes do not.
-_RAREST_CODE = 0.02
-# Up to this many classes are allowed however few rows each has.
-_FEW_CLASSES = 20
-REFERENCES = frozenset(
-    {"control", "ctrl", "healthy", "normal", "unaffected"}
-    | {"untreated", "placebo", "negative", "low"}
-)
+_ROWS_PER_STRATUM, _MAX_STRATA = 20, 5
 
 
-@dataclass(frozen=True)
-class OutcomeOptions:
-    """What is known of the outcome beside its values.
+class Task(StrEnum):
+    REGRESSION = "regression"
+    CLASSIFICATION = "classification"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    """What the features should explain. No value is missing.
 
     Attributes:
-        task: "regression", "classification", or `None` to judge by the values.
-        positive: The class that risks and ratios speak of.
-        originals: The user's own object for each label, where labels were not text.
-        is_measured: Whether the file declares it to be a number.
-        writes_na: Whether the file has NA among numbers, where it can only mean "missing".
+        values: One number or code for each row.
+        classes: The labels of the codes, if the values are codes.
+        default_scale: The scale on which effects are taken to add, unless the user names one.
     """
 
-    task: str | None = None
-    positive: Any = None
-    originals: Mapping[str, Any] = field(default_factory=dict)
-    is_measured: bool = False
-    writes_na: bool = False
+    task: ClassVar[Task]
+    default_scale: ClassVar[str]
+
+    name: str
+    values: Array
+    classes: tuple[Any, ...] = field(default=(), init=False)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def n_outputs(self) -> int:
+        """How many numbers a model gives for each row."""
+        return 1
+
+    @property
+    def is_constant(self) -> bool:
+        return bool(np.ptp(self.values) == 0)
+
+    def take_rows(self, rows: Array | slice) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def compacted(self) -> tuple[Self, Codes]:
+        """The outcome without any output that these rows lack, and the outputs that are left."""
+        return self, np.arange(self.n_outputs)
+
+    @abstractmethod
+    def strata(self) -> Codes:
+        """Codes from 0 for the kinds of row that every fold should have its share of."""
+
+    @abstractmethod
+    def filter_target(self) -> Array:
+        """What features are ranked against: the codes of classes, or a float for each row."""
 
 
-def read_outcome(
-    vector: Vector, options: OutcomeOptions, interpreter: Interpreter
-) -> tuple[Outcome, NDArray[np.bool_], list[str]]:
-    """The outcome of the rows that have one, which rows those are, and notes."""
-    declared = _declared_task(vector[0], options, interpreter)
-    wanted = _task(options.task) or declared
-    (column, values), notes = _cleaned(vector, wanted, options, interpreter)
-    name = str(column.name)
-    is_known = ~np.isnan(values)
-    values = values[is_known]
-    if not len(values):
-        raise InputError(f"The outcome '{name}' is missing in every row; choose another column.")
-    if values.min() == values.max():
-        advice = "" if is_known.all() else f", or say --as {name}=label if its blanks are a class"
-        raise InputError(
-            f"The outcome '{name}' has only one value, so there is nothing to explain; "
-            f"choose another column{advice}."
-        )
-    if not is_known.all():
-        n_dropped = len(is_known) - len(values)
-        notes.append(f"Rows without an outcome were left out: {n_dropped:,} of {len(is_known):,}.")
-    if column.levels:
-        classes = tuple(options.originals.get(label, label) for label in column.levels)
-        outcome = _checked(_reference_first(Outcome(name, values.astype(np.intp), classes)))
-    else:
-        is_number = options.is_measured and not wanted and len(np.unique(values)) > 2
-        outcome = _from_numbers(name, values, Task.REGRESSION if is_number else wanted)
-    if wanted is Task.REGRESSION and outcome.classes:
-        outcome = _as_number(outcome)
-    outcome, more = _with_positive(outcome, options.positive)
-    return outcome, is_known, notes + more + ([] if declared else _how_read(outcome))
+@dataclass(frozen=True, eq=False)
+class Numeric(Outcome):
+    task = Task.REGRESSION
+    default_scale = "identity"
+
+    def strata(self) -> Codes:
+        """Up to five ranges with equal counts."""
+        n_strata = min(max(len(self) // _ROWS_PER_STRATUM, 1), _MAX_STRATA)
+        cuts = np.quantile(self.values, np.arange(1, n_strata) / n_strata)
+        return np.unique(cuts.searchsorted(self.values), return_inverse=True)[1]
+
+    def filter_target(self) -> Array:
+        return self.values
 
 
-def with_options(dataset: Dataset, task: str | None, positive: Any = None) -> Dataset:
-    """The dataset with its outcome read as `task` and `positive` say."""
-    old = new = dataset.outcome
-    wanted = _task(task) or (None if positive is None else Task.CLASSIFICATION)
-    if wanted not in (None, old.task):
-        new = _as_number(old) if old.classes else _from_numbers(old.name, old.values, wanted)
-    new, more = _with_positive(new, positive)
-    if new is old:
-        return dataset
-    notes = [note for note in dataset.notes if not isinstance(note, _HowRead)]
-    return replace(dataset, outcome=new, notes=(*notes, *more, *_how_read(new)))
+@dataclass(frozen=True, eq=False)
+class Categorical(Outcome):
+    """Codes into `classes`, which are sorted but for controls, who come first."""
 
+    task = Task.CLASSIFICATION
+    default_scale = "logit"
 
-def _task(task: str | None) -> Task | None:
-    if task is not None and task not in tuple(Task):
-        raise unknown_name("task", task, Task)
-    return None if task is None else Task(task)
+    classes: tuple[Any, ...] = ()
 
+    @property
+    def n_outputs(self) -> int:
+        return len(self.classes)
 
-def _declared_task(column: Column, options: OutcomeOptions, known: Interpreter) -> Task | None:
-    declared = known.types.get(column.name)
-    if declared in (Type.ID, Type.GENOTYPE):
-        raise InputError(
-            f"'{column.name}' is the outcome, so its type must be number or label, not {declared}."
-        )
-    if declared is Type.NUMBER:
-        return Task.REGRESSION
-    is_classes = declared or options.positive is not None or column.name in known.categories
-    return Task.CLASSIFICATION if is_classes else None
+    def compacted(self) -> tuple[Self, Codes]:
+        is_present = np.bincount(self.values, minlength=self.n_outputs) > 0
+        present, codes = np.flatnonzero(is_present), (is_present.cumsum() - 1)[self.values]
+        return type(self)(self.name, codes, tuple(self.classes[code] for code in present)), present
 
+    def strata(self) -> Codes:
+        return self.values.astype(np.intp, copy=False)
 
-def _cleaned(
-    vector: Vector, task: Task | None, options: OutcomeOptions, known: Interpreter
-) -> tuple[Vector, list[str]]:
-    name = vector[0].name
-    notes: list[str] = []
-    if known.types.get(name) is Type.LABEL:
-        return _as_codes(declared_labels(vector), options), []
-    if name in known.categories and vector[0].levels:
-        vector = trimmed_labels(missing.without_blanks(vector, declared=True))
-        return _as_codes(vector, options if task is Task.CLASSIFICATION else OutcomeOptions()), []
-    if vector[0].levels:
-        vector, notes = _from_text(vector, task, options, known)
-        if vector[0].levels:
-            return vector, notes
-    require_finite(vector)
-    table, values = Table.from_vectors([vector], len(vector[1])), vector[1][:, None]
-    codes = find_codes(table, np.fmin.reduce(values), np.fmax.reduce(values), known.types)
-    if not codes:
-        return vector, notes
-    return without_codes(vector, codes[0]), [*notes, note_on_codes([name], codes[0])]
-
-
-def _as_codes(vector: Vector, options: OutcomeOptions) -> Vector:
-    """Classes that are named by numbers, as those numbers, so that 10 follows 9."""
-    numbers = None if options.originals else plain_numbers(vector, ".")
-    distinct = () if numbers is None else np.unique(numbers[1][~np.isnan(numbers[1])])
-    return numbers if numbers and len(distinct) == len(vector[0].levels) else vector
-
-
-def _from_text(
-    raw: Vector, task: Task | None, options: OutcomeOptions, known: Interpreter
-) -> tuple[Vector, list[str]]:
-    name, vector = raw[0].name, missing.without_blanks(raw)
-    if missing.could_be_abbreviation(raw[0].levels):
-        if len(vector[0].levels) == 1:
-            vector = missing.without_blanks(raw, declared=True)
-        elif not options.writes_na:
-            raise InputError(
-                f"In the outcome '{name}', NA could be missing or a class like "
-                f"{listed(vector[0].levels, 2)}; say which with --missing NA or --as {name}=label."
-            )
-    if known.types.get(name) is Type.NUMBER:
-        return declared_numbers(vector, known.decimal)
-    vector, notes = missing.without_placeholders(vector, is_outcome=True)
-    if holds_dates(vector[0]):
-        raise InputError(
-            f"The outcome '{name}' holds dates; turn them into a number, such as "
-            "days since the start, or choose another column."
-        )
-    numbers = None if options.originals else as_numbers(vector, known.decimal)
-    # A few values among which is "<5" or "3+" are classes, though they spell numbers.
-    is_banded = len(vector[0].levels) <= _MAX_CODES and task is not Task.REGRESSION
-    if numbers is None or (is_banded and any(map(is_bound, vector[0].levels))):
-        numbers = merge_spellings(vector)
-    return numbers[0], notes + numbers[1]
-
-
-def _with_positive(outcome: Outcome, positive: Any) -> tuple[Outcome, list[str]]:
-    """Odds and scores speak of the second of two classes."""
-    if positive is None:
-        return outcome, []
-    if not outcome.classes:
-        raise InputError(
-            f"The outcome '{outcome.name}' is read as a number, so no class is positive; "
-            "leave out --positive."
-        )
-    labels = list(map(spelled, outcome.classes))
-    (place,) = match_labels([spelled(positive)], labels)
-    if place is None:
-        raise unknown_name(f"class of '{outcome.name}' called", positive, labels)
-    values = (outcome.values == place).astype(np.intp)
-    if len(labels) == 2:
-        return Outcome(
-            outcome.name, values, (outcome.classes[1 - place], outcome.classes[place])
-        ), []
-    note = f"'{labels[place]}' is compared with the other {len(labels) - 1:,} classes together."
-    return Outcome(outcome.name, values, (f"not {labels[place]}", labels[place])), [note]
-
-
-def _from_numbers(name: str, values: NDArray[Any], task: Task | None) -> Outcome:
-    if task is Task.REGRESSION or (task is None and _has_many_values(values)):
-        return Outcome(name, values)
-    distinct, counts = np.unique(values, return_counts=True)
-    is_whole = bool((distinct == distinct.round()).all())
-    is_coded = (
-        is_whole
-        and len(distinct) <= _MAX_CODES
-        and distinct[0] in (-1, 0, 1)
-        and counts.min() >= max(2, _RAREST_CODE * len(values))
-        and distinct[-1] - distinct[0] == len(distinct) - 1
-    )
-    if task is None and len(distinct) > 2 and not is_coded:
-        return Outcome(name, values)
-    classes = tuple(int(label) if is_whole else label for label in distinct.tolist())
-    return _checked(Outcome(name, np.searchsorted(distinct, values), classes))
-
-
-def _reference_first(outcome: Outcome) -> Outcome:
-    """Odds and scores speak of the second of two classes, which should be "case", not "control"."""
-    is_reference = [str(label).casefold() in REFERENCES for label in outcome.classes]
-    if is_reference != [False, True]:
-        return outcome
-    return replace(outcome, values=1 - outcome.values, classes=outcome.classes[::-1])
-
-
-def _has_many_values(values: NDArray[Any]) -> bool:
-    """Whether the first few rows already settle it, which spares sorting them all."""
-    return len(np.unique(values[: 10 * _MAX_CODES])) > _MAX_CODES
-
-
-def _checked(outcome: Outcome) -> Outcome:
-    n_classes, n_rows = len(outcome.classes), len(outcome.values)
-    if n_classes > MAX_CLASSES or n_classes > max(_FEW_CLASSES, n_rows / 2):
-        raise InputError(
-            f"The outcome '{outcome.name}' has {n_classes:,} different values in {n_rows:,} rows, "
-            "too many to be classes; choose a column with a few classes, or analyse it as a number."
-        )
-    return outcome
-
-
-def _as_number(outcome: Outcome) -> Outcome:
-    if any(isinstance(label, str) for label in outcome.classes):
-        raise InputError(
-            f"The outcome '{outcome.name}' holds labels ({listed(outcome.classes, 3)}), so it "
-            "cannot be a number; analyse it as classes."
-        )
-    return Outcome(outcome.name, np.array(outcome.classes, dtype=np.float64)[outcome.values])
-
-
-class _HowRead(str):
-    """The note that says which way an outcome was read. It goes if that changes."""
-
-
-def _how_read(outcome: Outcome) -> list[str]:
-    """A note for an outcome that could be read either way."""
-    if outcome.classes:
-        if len(outcome.classes) == 2 or isinstance(outcome.classes[0], str):
-            return []
-        distinct, way, other = outcome.classes, "classes", Task.REGRESSION
-    else:
-        if _has_many_values(outcome.values):
-            return []
-        distinct, way, other = tuple(np.unique(outcome.values)), "a number", Task.CLASSIFICATION
-    if len(distinct) > _MAX_CODES:
-        return []
-    return [
-        _HowRead(
-            f"The outcome '{outcome.name}' has {len(distinct)} values from {min(distinct):g} to "
-            f"{max(distinct):g} and was read as {way}; --task {other} reads it the other way."
-        )
-    ]
+    def filter_target(self) -> Array:
+        return self.strata()

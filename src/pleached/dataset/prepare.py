@@ -12,11 +12,11 @@ from pleached.dataset.declarations import as_missing, as_types
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import Names
 from pleached.dataset.missing import without_values
-from pleached.dataset.outcome import OutcomeOptions, with_options
 from pleached.dataset.roles import Roles, assemble
 from pleached.dataset.schema import Schema
 from pleached.dataset.screening import screened
 from pleached.dataset.table import Table, Vector
+from pleached.dataset.targets import OutcomeOptions, with_options
 from pleached.runtime.errors import InputError
 
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.batches import CONFOUNDED, confounded_batches
 from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.declarations import Type
 from pleached.dataset.identifiers import descriptive_columns, names_subjects, unit_codes
 from pleached.dataset.interpret import IDENTIFIER, Interpreter, declared_labels
 from pleached.dataset.labels import as_nominal, merge_spellings
+from pleached.dataset.leakage import CONFOUNDED, confounded_batches
 from pleached.dataset.missing import could_be_abbreviation, without_blanks
-from pleached.dataset.outcome import OutcomeOptions, read_outcome
 from pleached.dataset.table import Column, Kind, Table, Vector
+from pleached.dataset.targets import OutcomeOptions, read_outcome
 from pleached.dataset.units import find_groupings
 from pleached.runtime.errors import InputError
 

@@ -11,6 +11,7 @@ from pleached.dataset.blockwise import Rows, blocks_of, columns_where, fingerpri
 from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.labels import translate
 from pleached.dataset.leakage import find_restatements, find_telling_gaps, named_like
+from pleached.dataset.outcome import Categorical
 from pleached.dataset.table import Table
 from pleached.runtime.errors import InputError, listed
 
@@ -42,7 +43,9 @@ def screened(
             f"The classes are separated perfectly by {listed(names, 3)} alone; leave out with "
             "--drop any column that the outcome was derived from."
         )
-    unexplained = (table.names[i] for i in restating if i in gone and dataset.outcome.classes)
+    unexplained = (
+        table.names[i] for i in restating if i in gone and isinstance(dataset.outcome, Categorical)
+    )
     if names := [name for name in unexplained if not named_like(name, dataset.outcome.name)]:
         dataset = dataset.with_notes(
             f"The class follows from {listed(names, 3)}. If that is a batch and not the outcome by "

@@ -5,8 +5,7 @@ import re
 import numpy as np
 
 from pleached.dataset.labels import translate
-from pleached.dataset.limits import require_room
-from pleached.dataset.table import Column, Kind, Vector
+from pleached.dataset.table import Column, Kind, Vector, require_room
 
 _ALPHABETS = re.compile(r"[ACGTUNRYSWKMBDHV.-]+|[acgtunACGTUN.-]+|[AC-IK-NP-TV-Y*X.-]+|[01]+")
 # Words such as EAST and WEST are spelled in amino acids too, but they are short and few.

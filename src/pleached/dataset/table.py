@@ -10,8 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pleached.dataset.blockwise import column_blocks, row_blocks, take_slots
+from pleached.runtime.errors import InputError
+from pleached.runtime.memory import require_memory
 
 MISSING_CALL = -1
+MAX_SAMPLES = 100_000_000
+MAX_COLUMNS = 20_000_000
+MAX_CLASSES = 1_000
+TOO_LARGE = "give fewer rows or columns, or use a machine with more memory"
 
 
 class Kind(StrEnum):
@@ -270,3 +276,21 @@ def _packed(matrix: NDArray[Any], slots: NDArray[np.intp]) -> NDArray[Any]:
     for rows in row_blocks(*matrix.shape):
         packed[rows] = matrix[rows].take(slots, axis=1)
     return packed
+
+
+def require_limits(n_rows: int, n_columns: int, name: str) -> None:
+    for count, most, noun in ((n_rows, MAX_SAMPLES, "rows"), (n_columns, MAX_COLUMNS, "columns")):
+        if count > most:
+            raise InputError(
+                f"{name} has {count:,} {noun} and the limit is {most:,}; give a part of it."
+            )
+
+
+def require_room(n_rows: int, n_columns: int, bytes_per_cell: float, name: str) -> None:
+    """Refuse a table that is past a limit, or that would not fit beside one working copy."""
+    require_limits(n_rows, n_columns, name)
+    require_memory(
+        2 * bytes_per_cell * n_rows * n_columns,
+        f"{name}, with {n_rows:,} rows and {n_columns:,} columns,",
+        TOO_LARGE,
+    )

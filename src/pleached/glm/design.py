@@ -8,7 +8,6 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.glm.addresses import line_addresses
 from pleached.glm.kernels import (
     add_bands_cross,
     add_bands_crosses,
@@ -17,6 +16,7 @@ from pleached.glm.kernels import (
     add_products_cross,
     add_products_times,
     fill_products,
+    line_addresses,
     pick_bands,
     pick_products,
 )

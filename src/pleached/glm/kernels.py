@@ -1,5 +1,8 @@
 """The compiled loops over a design's columns, and the solution of small regressions.
 
+A design holds hundreds of arrays, and changes by a few at a time. A table of their addresses lets
+one call go through them all, with nothing copied. Whoever holds a table must hold its arrays too.
+
 Row i of a band holds `values[i]` in the columns from `first[i]` on, and zeros elsewhere. A line of
 `bands` holds the addresses of `first` and of `values`, how many values a row has, and the band's
 first column in the design. Unsigned indices spare Numba its test for negative ones.
@@ -8,12 +11,14 @@ first column in the design. Unsigned indices spare Numba its test for negative o
 from typing import Any
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from pleached.glm.addresses import Addresses, shorts_at, singles_at
 from pleached.runtime.arrays import Floats, Singles
 from pleached.runtime.jit import kernel, step, vector_kernel, vector_step
 
+Addresses = NDArray[np.intp]
 Columns = NDArray[np.int16]
 # Columns share their lines, so this many rows at a time stay in the cache.
 _BLOCK = 1024
@@ -21,6 +26,33 @@ SPLINE_WIDTH = 3
 _ROWS_PER_TILE = 32
 # Rows take turns among this many sums, so that those in one column do not wait for each other.
 _TURNS = 4
+
+
+def line_addresses(matrix: NDArray[Any]) -> range:
+    """Where each line of a C-contiguous matrix starts."""
+    size = matrix.shape[1] * matrix.itemsize
+    return range(start := _address(matrix), start + len(matrix) * size, size)
+
+
+@kernel
+def _address(matrix: NDArray[Any]) -> int:
+    """Several times quicker here than in Python, which builds an object to tell it."""
+    return matrix.ctypes.data
+
+
+def _pointer_to(kind: types.Type) -> Any:
+    """For kernels: from an array's address and a place in it, a pointer that can be indexed."""
+    pointer = types.CPointer(kind)
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        address, start = arguments
+        return builder.gep(builder.inttoptr(address, context.get_value_type(pointer)), [start])
+
+    return intrinsic(lambda _, address, start: (pointer(types.intp, types.intp), generate))
+
+
+singles_at = _pointer_to(types.float32)
+shorts_at = _pointer_to(types.uint16)
 
 
 @kernel

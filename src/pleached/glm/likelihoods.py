@@ -1,18 +1,21 @@
-"""Outcome families: how a linear predictor becomes residuals, and how surprising a score is.
+"""Likelihoods: how a linear predictor becomes residuals, and how surprising a score is.
 
 A predictor has shape (n_outputs, n_rows). There is one output, but for three or more classes,
 which have one each.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Protocol, Self
+from functools import singledispatch
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.constants import OUTLIER_LIMIT
+from pleached.constants import MIN_CLASS_SIZE, OUTLIER_LIMIT
+from pleached.dataset.outcome import Categorical, Numeric, Outcome
+from pleached.glm.tails import Score, Tail, bernoulli_tail, least_squares_tail
 from pleached.runtime.arrays import Floats
 
 _LARGEST_EXPONENT = 200.0
@@ -37,32 +40,66 @@ class State:
     deviance: Floats
 
 
-class Likelihood(Protocol):
-    """What a model needs to know about an outcome."""
+class Likelihood(ABC):
+    """All that the search and the linear models need to know about an outcome.
 
-    @property
-    def y(self) -> Floats:
-        """(n_outputs, n_rows)"""
+    The defaults suit a quasi-likelihood, whose dispersion is estimated from the residuals.
 
-    @property
-    def is_categorical(self) -> bool:
-        """Whether the mean is a probability, which settles the whole distribution."""
+    Attributes:
+        y: (n_outputs, n_rows)
+        ridge: A weak penalty that keeps the coefficients finite where the outcome is separated.
+        has_known_variance: Whether the mean settles the variance, as a probability does.
+    """
+
+    y: Floats
+    has_known_variance = False
 
     @property
     def ridge(self) -> float:
-        """A weak penalty that keeps the coefficients finite where the outcome is separated."""
+        return 0.02
 
+    @abstractmethod
     def start(self) -> Floats:
         """(n_outputs,) the best constant predictor."""
 
+    @abstractmethod
     def state(self, predictor: Floats) -> State: ...
 
     def update_nuisance(self, predictor: Floats) -> "Likelihood":
         """The same with its own parameters fitted to this predictor; itself if they hold."""
+        return self
+
+    def on_rows(self, present: NDArray[np.bool_]) -> "Likelihood":
+        """The same for a fit to some rows. That matters only if one row's term involves others."""
+        return self
+
+    def without_outliers(self, predictor: Floats) -> tuple["Likelihood", int]:
+        """The same with gross outliers replaced by the values that they count as; how many."""
+        return self, 0
+
+    def tail(self, score: Score, class_index: int, mean: Floats, dispersion: float) -> Tail:
+        return least_squares_tail(score, dispersion)
+
+    @property
+    def trend(self) -> Floats:
+        """(n_rows,) a number by whose mean the levels of a nominal feature are put in order."""
+        return self.y[-1]
+
+    @property
+    def max_columns(self) -> float:
+        """The most columns that the rows can support, where few of them carry the information."""
+        return np.inf
+
+    def n_informative(self, weight: Floats) -> float:
+        """The most rows that still tell anything, under a fit with these weights."""
+        return np.inf
+
+    def why_untestable(self) -> str | None:
+        return "the outcome has only one value" if np.ptp(self.y) == 0 else None
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian:
+class Gaussian(Likelihood):
     """Least squares, in which a gross outlier counts as if it lay at `limit` (Huber's loss).
 
     The limit is so wide that skewed noise keeps its mean: a narrow one would fit something like
@@ -71,8 +108,10 @@ class Gaussian:
 
     y: Floats
     limit: float = np.inf
-    is_categorical = False
-    ridge = 0.0
+
+    @property
+    def ridge(self) -> float:
+        return 0.0
 
     def start(self) -> Floats:
         return self.y.mean(axis=1)
@@ -91,17 +130,22 @@ class Gaussian:
             return self
         return replace(self, limit=limit)
 
+    def without_outliers(self, predictor: Floats) -> tuple[Self, int]:
+        if not np.isfinite(self.limit):
+            return self, 0
+        residual = self.state(predictor).residual
+        return type(self)(predictor + residual), int(np.sum(np.abs(residual) >= self.limit))
+
     def _is_mostly_one_value(self) -> bool:
         """In an outcome that is mostly zero, the other rows are the signal and not outliers."""
         return bool(np.mean(self.y == np.median(self.y)) > 0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class QuasiPoisson:
+class QuasiPoisson(Likelihood):
     """Counts, and amounts that may be zero: a log link, with variance in proportion to the mean."""
 
     y: Floats
-    is_categorical = False
 
     @property
     def ridge(self) -> float:
@@ -115,17 +159,13 @@ class QuasiPoisson:
         ratio = np.where(self.y > 0, self.y / mean, 1.0)
         return State(mean, self.y - mean, mean, 2 * (self.y * np.log(ratio) - self.y + mean)[0])
 
-    def update_nuisance(self, predictor: Floats) -> Self:
-        return self
-
 
 @dataclass(frozen=True, eq=False)
-class Logistic:
+class Logistic(Likelihood):
     """Two classes in one output, or more in an output each (the multinomial logit)."""
 
     y: Floats
-    is_categorical = True
-    ridge = 0.02
+    has_known_variance = True
 
     @classmethod
     def of_codes(cls, codes: NDArray[np.integer]) -> Self:
@@ -145,12 +185,26 @@ class Logistic:
         deviance = 2 * (np.log(total) - (self.y * predictor).sum(axis=0))
         return State(mean, self.y - mean, mean * (1 - mean), deviance)
 
-    def update_nuisance(self, predictor: Floats) -> Self:
-        return self
+    def tail(self, score: Score, class_index: int, mean: Floats, dispersion: float) -> Tail:
+        return bernoulli_tail(score, self.y[class_index], mean)
+
+    @property
+    def max_columns(self) -> float:
+        """One for each row outside the commonest class."""
+        return float(min(self.y.shape[1] - self.y.sum(axis=1).max(), self.y.sum()))
+
+    def n_informative(self, weight: Floats) -> float:
+        return 4 * float(weight.sum())
+
+    def why_untestable(self) -> str | None:
+        sizes = self.y.sum(axis=1).astype(int)
+        sizes = np.sort(sizes if len(sizes) > 1 else [sizes[0], self.y.size - sizes[0]])
+        too_few = f"too few samples outside the largest class ({sizes[:-1].sum()})"
+        return super().why_untestable() or (too_few if sizes[-2] < MIN_CLASS_SIZE else None)
 
 
 @dataclass(frozen=True, eq=False)
-class Ordinal:
+class Ordinal(Likelihood):
     """Classes in an order: the log odds of class c are intercepts[c] + scores[c] × the predictor.
 
     This is Anderson's stereotype model. Evenly spaced scores make it the adjacent-category logit.
@@ -161,24 +215,20 @@ class Ordinal:
         order: The classes' labels, lowest first.
     """
 
+    y: Floats
     codes: NDArray[np.integer]
     places: Floats
     scores: Floats
     intercepts: Floats
     order: tuple[str, ...]
-    is_categorical = False
-    ridge = 0.02
 
     @classmethod
     def of(
         cls, codes: NDArray[np.integer], places: Floats, scores: Floats, labels: Sequence[object]
     ) -> Self:
         order = tuple(str(labels[code]) for code in places.argsort())
-        return cls(codes, places, scores - scores[codes].mean(), np.log(np.bincount(codes)), order)
-
-    @cached_property
-    def y(self) -> Floats:
-        return self.places[self.codes][None]
+        centred, intercepts = scores - scores[codes].mean(), np.log(np.bincount(codes))
+        return cls(places[codes][None], codes, places, centred, intercepts, order)
 
     @property
     def step(self) -> float:
@@ -218,3 +268,19 @@ class Ordinal:
         return replace(
             self, intercepts=self.intercepts + step[:-1], scores=self.scores * (1 + step[-1])
         )
+
+
+@singledispatch
+def natural_likelihood(outcome: Outcome) -> Likelihood:
+    """The likelihood on an outcome's default scale. Each kind of outcome registers its own."""
+    raise NotImplementedError(type(outcome))
+
+
+@natural_likelihood.register
+def _(outcome: Numeric) -> Likelihood:
+    return Gaussian(outcome.values.astype(np.float64)[None])
+
+
+@natural_likelihood.register
+def _(outcome: Categorical) -> Likelihood:
+    return Logistic.of_codes(outcome.values)

@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from pleached.glm.design import BandedTerm, Design, knot_shares
 from pleached.glm.kernels import quadratic_splines
 from pleached.glm.likelihoods import Likelihood, State
+from pleached.glm.tails import Score, Tail
 from pleached.runtime.arrays import Floats
 
 _GRID = 256
@@ -27,7 +28,7 @@ def _index_band(index: Floats, points: Floats, pieces: int) -> BandedTerm:
 
 
 @dataclass(frozen=True, eq=False)
-class FittedLink:
+class FittedLink(Likelihood):
     """`base`, with the curve through (`grid`, `heights`) applied first. It starts straight."""
 
     base: Likelihood
@@ -40,13 +41,11 @@ class FittedLink:
         line = np.array([-_REACH, _REACH]) * (1 + np.abs(base.y).max())
         return cls(base, pieces, line, line)
 
-    @property
-    def y(self) -> Floats:
-        return self.base.y
+    def __post_init__(self) -> None:
+        vars(self).update(y=self.base.y, has_known_variance=self.base.has_known_variance)
 
-    @property
-    def is_categorical(self) -> bool:
-        return self.base.is_categorical
+    def tail(self, score: Score, class_index: int, mean: Floats, dispersion: float) -> Tail:
+        return self.base.tail(score, class_index, mean, dispersion)
 
     @property
     def ridge(self) -> float:
@@ -92,5 +91,5 @@ class FittedLink:
         heights = np.r_[0, rises.cumsum()] + heights[0] + lowest
         moved = replace(self, grid=grid, heights=heights)
         before = state.deviance.sum()
-        worthwhile = 1.0 if self.is_categorical else before * max(1 / len(index), 5e-4)
+        worthwhile = 1.0 if self.has_known_variance else before * max(1 / len(index), 5e-4)
         return moved if moved.state(predictor).deviance.sum() < before - worthwhile else self

@@ -2,18 +2,24 @@
 
 from collections.abc import Hashable, Mapping
 from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import lapack
 
 from pleached.constants import FIT_TOLERANCE
-from pleached.glm.cross_products import CrossProducts
 from pleached.glm.design import BandedTerm, Design, Term
 from pleached.glm.likelihoods import Likelihood
 from pleached.runtime.arrays import Floats
 
+# Every band holds a constant, so the columns are dependent; this much ridge picks one solution.
+_RELATIVE_RIDGE = 1e-10
+# A column counts towards the rank if the earlier ones leave this share of it, and many ridges.
+_INDEPENDENT, _RIDGES = 1e-6, 30
 INTERCEPT = "intercept"
 
 _MAX_STEPS = 100
@@ -24,6 +30,72 @@ _FRESH, _STALE = 0.01, 0.2
 _COLUMNS_PER_STEP = 20
 # Single-precision columns cannot fit an outcome more closely than this share of its deviance.
 _NOISE_FLOOR = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class CrossProducts:
+    """G = XᵀWX and the Cholesky factor L of G plus a ridge.
+
+    Attributes:
+        blocks: G in blocks, which most models never need to join.
+        lower: L, in Fortran order. What lies above its diagonal means nothing.
+        sizes: The diagonal of G.
+        penalty: The part of the ridge that the likelihood asks for.
+    """
+
+    blocks: list[list[Floats]]
+    lower: Floats
+    sizes: Floats
+    penalty: float
+
+    @classmethod
+    def of(cls, gram: Floats, penalty: float) -> Self:
+        sizes = gram.diagonal().copy()
+        return cls([[gram]], _cholesky(gram.copy(), _ridges(sizes, penalty)), sizes, penalty)
+
+    def bordered(self, side: Floats, corner: Floats) -> Self:
+        """With more columns. Only their part of the factor has to be worked out."""
+        size, sizes = len(self.sizes), np.concatenate([self.sizes, corner.diagonal()])
+        white = self.whiten(side)
+        lower = np.empty((len(sizes), len(sizes)), order="F")
+        lower[:size, :size], lower[size:, :size] = self.lower, white.T
+        ridges = _ridges(sizes, self.penalty)[size:]
+        lower[size:, size:] = _cholesky(corner - white.T @ white, ridges)
+        return type(self)([[self._gram, side], [side.T, corner]], lower, sizes, self.penalty)
+
+    def of_columns(self, columns: NDArray[np.intp]) -> Self:
+        return self.of(self._gram.take(columns, axis=0).take(columns, axis=1), self.penalty)
+
+    def less(self, rows: Floats) -> Self:
+        """Without these rows of √W · X, given as (columns, rows)."""
+        return self.of(self._gram - rows @ rows.T, self.penalty)
+
+    @cached_property
+    def rank(self) -> int:
+        floors = _INDEPENDENT * self.sizes + _RIDGES * _ridges(self.sizes, self.penalty)
+        return int(np.sum(self.lower.diagonal() ** 2 > floors))
+
+    def solve(self, vectors: Floats) -> Floats:
+        """G⁻¹ · vectors"""
+        return lapack.dtrtrs(self.lower, self.whiten(vectors), lower=True, trans=1)[0]
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """L⁻¹ · vectors, whose squared lengths are vᵀ G⁻¹ v."""
+        return lapack.dtrtrs(self.lower, vectors, lower=True)[0]
+
+    @cached_property
+    def _gram(self) -> Floats:
+        return self.blocks[0][0] if len(self.blocks) == 1 else np.block(self.blocks)
+
+
+def _ridges(sizes: Floats, penalty: float) -> Floats:
+    return _RELATIVE_RIDGE * sizes + (penalty + 1e-13 * sizes.max() + 1e-300)
+
+
+def _cholesky(matrix: Floats, ridges: Floats) -> Floats:
+    """In place."""
+    matrix.flat[:: len(matrix) + 1] += ridges
+    return lapack.dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)[0]
 
 
 class Glm:
@@ -82,7 +154,7 @@ class Glm:
         if (last := self._on_rows) and np.all(last.present == present):
             return last
         model = self._copy()
-        model.present = present
+        model.present, model.likelihood = present, self.likelihood.on_rows(present)
         model._move_to(self.predictor)
         absent = np.flatnonzero(~present)
         if len(absent) > min(0.1 * self.n_rows, _FEW_ROWS):
@@ -157,7 +229,7 @@ class Glm:
         self.null_deviance = float(self.null_state.deviance.sum())
 
     def _estimate_dispersion(self) -> float:
-        if self.likelihood.is_categorical:
+        if self.likelihood.has_known_variance:
             return 1.0
         free = max(1.0 - self.rank / self.n_present, 0.01)
         estimate = float(np.vdot(self.residual, self.residual) / (free * self.weight.sum()))

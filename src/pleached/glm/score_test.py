@@ -4,29 +4,22 @@ from dataclasses import dataclass
 from math import inf
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pleached.constants import (
     COLLINEAR,
-    MAX_GLEJSER_SCORE,
-    MAX_KURTOSIS,
     MAX_LEVERAGE,
-    MIN_PROBABILITY,
-    MIN_ROWS_TO_JUDGE_NOISE,
     N_LEVERAGE_ROWS,
 )
-from pleached.glm.design import Design, Product, totals_by
+from pleached.dataset.dependence import Dependence
+from pleached.glm.design import Design, Product
 from pleached.glm.kernels import eliminate
 from pleached.glm.model import Glm
 from pleached.glm.tails import (
-    least_squares_statistic,
+    Score,
     log_chi2_tail,
-    saddlepoint_statistic,
     sandwich_statistic,
 )
 from pleached.runtime.arrays import Floats
-
-Units = NDArray[np.intp] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +74,7 @@ def best_direction(information: Floats, score: Floats, sizes: Floats, n_own: int
 
 
 def score_test(
-    model: Glm, own: Product, class_index: int, units: Units, log_promising: float = inf
+    model: Glm, own: Product, class_index: int, dependence: Dependence, log_promising: float = inf
 ) -> ScoreTestResult:
     """Test the columns of `own` given every term of `model`.
 
@@ -97,11 +90,11 @@ def score_test(
     vector = tested.times(best.coefficients) - model.design.times(projection)
     if model.present is not None:
         vector *= model.present
-    evidence = robust_statistic(model, class_index, vector, residual, best, units)
+    evidence = robust_statistic(model, class_index, vector, residual, best, dependence)
     if evidence.log_p > log_promising:
         return evidence
-    leverage = _leverage(model, class_index, vector, units)
-    return robust_statistic(model, class_index, vector, residual, best, units, leverage)
+    leverage = _leverage(model, class_index, vector, dependence)
+    return robust_statistic(model, class_index, vector, residual, best, dependence, leverage)
 
 
 def robust_statistic(
@@ -110,7 +103,7 @@ def robust_statistic(
     vector: Floats,
     residual: Floats,
     best: Direction,
-    units: Units,
+    dependence: Dependence,
     leverage: Floats | None = None,
 ) -> ScoreTestResult:
     """The test of a direction: the weaker of the likelihood's own and the sandwich's.
@@ -125,84 +118,33 @@ def robust_statistic(
     score, information = float(shares.sum()), float(vector**2 @ weight)
     if not df or score <= 0 or information <= 0:
         return ScoreTestResult(0.0, df, 0.0, class_index, vector, best.coefficients)
-    unit_shares = by_unit(shares, units)
     if leverage is None:
-        leverage = _average_leverage(model, len(unit_shares))
-    inflation = 1 / (1 - leverage)
-    if model.likelihood.is_categorical:
-        gain, statistic, fitted = _weigh_classes(model, class_index, vector, score)
-        weighed = by_unit(vector**2 * weight, units)
-        statistic *= weighed.sum() / (weighed @ inflation)
-    else:
-        gain, fitted = score**2 / information, shares - vector**2 * weight * (score / information)
-        free = model.n_present - model.rank
-        statistic = least_squares_statistic(gain / model.dispersion, df, max(free, 1))
-        if units is None and free >= MIN_ROWS_TO_JUDGE_NOISE:
-            left = residual - vector * weight * (score / information)
-            if excess := _excess_of_even_noise(vector, left, weight):
-                return ScoreTestResult(
-                    statistic / excess, df, gain, class_index, vector, best.coefficients
-                )
-    if units is not None or not model.likelihood.is_categorical:
-        guard = sandwich_statistic(unit_shares, by_unit(fitted, units), inflation)
+        leverage = _average_leverage(model, dependence.n_units)
+    free, inflation = model.n_present - model.rank, 1 / (1 - leverage)
+    parts = Score(vector, residual, weight, score, information, df, free, dependence, inflation)
+    gain, statistic, fitted = model.likelihood.tail(
+        parts, class_index, model.state.mean[class_index], model.dispersion
+    )
+    if fitted is not None:
+        guard = sandwich_statistic(dependence.totals(shares), dependence.totals(fitted), inflation)
         statistic = min(statistic, guard)
     return ScoreTestResult(statistic, df, gain, class_index, vector, best.coefficients)
-
-
-def _excess_of_even_noise(vector: Floats, residual: Floats, weight: Floats) -> float | None:
-    """If the noise looks normal and even, by how much it may still be larger where the score is.
-
-    The sandwich is then not needed. It costs most for a product of normals, where few rows count.
-    """
-    if not (used := vector != 0).all():
-        vector, residual, weight = vector[used], residual[used], weight[used]
-    squares, loads, n_rows = residual**2 / weight, vector**2 * weight, len(vector)
-    squares /= squares.mean() + 1e-300
-    variance = squares @ squares / n_rows - 1
-    if n_rows < MIN_ROWS_TO_JUDGE_NOISE or variance > MAX_KURTOSIS - 1:
-        return None
-    loads /= loads.sum()
-    # Glejser's test, on a measure of each row's load that no single row can dominate.
-    sizes = np.minimum(np.sqrt(loads * n_rows), 3)
-    sizes -= sizes.mean()
-    if sizes @ squares > MAX_GLEJSER_SCORE * np.sqrt(variance * (sizes @ sizes)):
-        return None
-    return max(
-        1.0, float(loads @ squares - np.sqrt(variance * (loads @ loads - 1 / n_rows + 1e-12)))
-    )
-
-
-def _weigh_classes(
-    model: Glm, class_index: int, vector: Floats, score: float
-) -> tuple[float, float, Floats]:
-    """The saddlepoint statistic; the same less any overdispersion; each row's fitted share."""
-    outcome = model.likelihood.y[class_index]
-    least = MIN_PROBABILITY * min(outcome.mean(), 1 - outcome.mean())
-    chance = model.state.mean[class_index].clip(least, 1 - least)
-    statistic, tilted = saddlepoint_statistic(vector, chance, score)
-    fitted = vector * (outcome - tilted)
-    tilted = tilted.clip(least, 1 - least)
-    overdispersion = fitted @ fitted / (vector**2 @ (tilted * (1 - tilted)))
-    return statistic, statistic / max(1.0, overdispersion), fitted
-
-
-def by_unit(values: Floats, units: Units) -> Floats:
-    return values if units is None else totals_by(units, values)
 
 
 def _average_leverage(model: Glm, n_units: int) -> Floats:
     return np.full(n_units, min(model.rank / model.n_present, MAX_LEVERAGE))
 
 
-def _leverage(model: Glm, class_index: int, vector: Floats, units: Units) -> Floats:
+def _leverage(model: Glm, class_index: int, vector: Floats, dependence: Dependence) -> Floats:
     """For each unit, the share of its part of the score's variance that the model has fitted."""
     weights = model.gram_weight[class_index]
-    sizes = by_unit(vector**2 * weights, units)
+    sizes = dependence.totals(vector**2 * weights)
     leverage = _average_leverage(model, len(sizes))
     rows_per_unit = model.n_rows / len(sizes)
     count = min(len(sizes), N_LEVERAGE_ROWS, int(16 * N_LEVERAGE_ROWS / rows_per_unit))
     if count:
         leading = np.sort(np.argpartition(-sizes, count - 1)[:count])
+        units = dependence.units
         rows = leading if units is None else np.flatnonzero(np.isin(units, leading))
         pulls = model.design.columns(rows) * (vector * weights)[rows]
         if units is not None:

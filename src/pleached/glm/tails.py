@@ -5,13 +5,101 @@ function here gives the statistic on the scale of χ², so the smallest is the m
 """
 
 from math import lgamma, log, log1p
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, expit
 
+from pleached.constants import (
+    MAX_GLEJSER_SCORE,
+    MAX_KURTOSIS,
+    MIN_PROBABILITY,
+    MIN_ROWS_TO_JUDGE_NOISE,
+)
+from pleached.dataset.dependence import Dependence
 from pleached.runtime.arrays import Floats
 
 _SMALLEST_P = 1e-280
+
+
+class Score(NamedTuple):
+    """A score, and what its tail is worked out from.
+
+    Attributes:
+        direction, residual, weight: (n_rows,) u, r and the variance of r, up to the dispersion.
+        value, information: Σ u·r and Σ u²·weight.
+        df, free: The degrees of freedom of the direction, and of the residuals.
+        inflation: What each unit's squared residual must be multiplied by to undo its leverage.
+    """
+
+    direction: Floats
+    residual: Floats
+    weight: Floats
+    value: float
+    information: float
+    df: int
+    free: int
+    dependence: Dependence
+    inflation: Floats
+
+
+class Tail(NamedTuple):
+    """What a likelihood makes of a score.
+
+    Attributes:
+        gain: The deviance that the direction removes.
+        fitted: Each row's share of the score once the direction is fitted, for the sandwich;
+            `None` if the statistic can be trusted without it.
+    """
+
+    gain: float
+    statistic: float
+    fitted: Floats | None
+
+
+def least_squares_tail(score: Score, dispersion: float) -> Tail:
+    vector, weight, slope = score.direction, score.weight, score.value / score.information
+    gain, left = score.value**2 / score.information, score.residual - vector * weight * slope
+    statistic = least_squares_statistic(gain / dispersion, score.df, max(score.free, 1))
+    may_be_even = score.dependence.is_independent and score.free >= MIN_ROWS_TO_JUDGE_NOISE
+    if may_be_even and (excess := _excess_of_even_noise(vector, left, weight)):
+        return Tail(gain, statistic / excess, None)
+    return Tail(gain, statistic, vector * left)
+
+
+def _excess_of_even_noise(vector: Floats, residual: Floats, weight: Floats) -> float | None:
+    """If the noise looks normal and even, by how much it may still be larger where the score is.
+
+    The sandwich is then not needed. It costs most for a product of normals, where few rows count.
+    """
+    if not (used := vector != 0).all():
+        vector, residual, weight = vector[used], residual[used], weight[used]
+    squares, loads, n_rows = residual**2 / weight, vector**2 * weight, len(vector)
+    squares /= squares.mean() + 1e-300
+    variance = squares @ squares / n_rows - 1
+    if n_rows < MIN_ROWS_TO_JUDGE_NOISE or variance > MAX_KURTOSIS - 1:
+        return None
+    loads /= loads.sum()
+    # Glejser's test, on a measure of each row's load that no single row can dominate.
+    sizes = np.minimum(np.sqrt(loads * n_rows), 3)
+    sizes -= sizes.mean()
+    if sizes @ squares > MAX_GLEJSER_SCORE * np.sqrt(variance * (sizes @ sizes)):
+        return None
+    return max(
+        1.0, float(loads @ squares - np.sqrt(variance * (loads @ loads - 1 / n_rows + 1e-12)))
+    )
+
+
+def bernoulli_tail(score: Score, outcome: Floats, mean: Floats) -> Tail:
+    """The saddlepoint statistic, less any overdispersion and the leverage."""
+    vector, least = score.direction, MIN_PROBABILITY * min(outcome.mean(), 1 - outcome.mean())
+    gain, tilted = saddlepoint_statistic(vector, mean.clip(least, 1 - least), score.value)
+    fitted = vector * (outcome - tilted)
+    tilted = tilted.clip(least, 1 - least)
+    overdispersion = float(fitted @ fitted / (vector**2 @ (tilted * (1 - tilted))))
+    sizes = score.dependence.totals(vector**2 * score.weight)
+    statistic = gain / max(1.0, overdispersion) * sizes.sum() / (sizes @ score.inflation)
+    return Tail(gain, statistic, None if score.dependence.is_independent else fitted)
 
 
 def log_chi2_tail(statistic: float, df: int) -> float:

@@ -1,48 +1,40 @@
 """One search for interactions, by whichever method and in however many blocks."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
-from pleached.dataset.serial import dependence_length, in_blocks
+from pleached.dataset.units import dependence_length, in_blocks
 from pleached.interactions.bliss import bliss
 from pleached.interactions.confirm import confirm
 from pleached.interactions.questions import Options, notes_on_candidates, with_exposure_searched
 from pleached.interactions.results import Block, Interactions
-from pleached.interactions.scales import default_scale
 from pleached.interactions.search.candidates import Sources
-from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run, one_blas_thread
 
 _LONGER, _ENOUGH_BLOCKS = 3, 30
 
-_thread_pools = cache(ThreadpoolController)
 
-
-def find_in_blocks(
-    dataset: Dataset, options: Options, n_jobs: int | None, progress: Progress = silent
-) -> list[Block]:
+def find_in_blocks(dataset: Dataset, options: Options, run: Run) -> list[Block]:
     """A search within each level of the dataset's strata, each at the stated rate."""
     assert dataset.strata is not None
     codes, blocks = dataset.strata.column(0), []
     for code, level in enumerate(dataset.strata.columns[0].levels):
         if len(rows := np.flatnonzero(codes == code)):
             part = replace(dataset.take_rows(rows), strata=None)
-            blocks.append(Block(level, len(rows), find(part, options, n_jobs, progress)))
+            blocks.append(Block(level, len(rows), find(part, options, run)))
     return blocks
 
 
 def find(
     dataset: Dataset,
     options: Options,
-    n_jobs: int | None,
-    progress: Progress = silent,
+    run: Run,
     sources: Sources = Sources(),  # noqa: B008 (it is frozen)
 ) -> Interactions:
-    scale = options.scale or default_scale(dataset.outcome)
+    scale = options.scale or dataset.outcome.default_scale
     question = "exposure" if options.exposure is not None else "search"
     empty = Interactions(
         options.method,
@@ -57,13 +49,12 @@ def find(
         return replace(empty, not_tested="fewer than two features")
     dataset, notes = _independent_rows(dataset)
     empty = replace(empty, notes=notes + notes_on_candidates(dataset, options))
-    # The work is shared out in pieces, so the answer does not depend on the number of threads.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         if options.method == "paths":
             from pleached.interactions.paths import rank
 
-            return rank(dataset, options, empty, n_jobs, progress)
-        return confirm(dataset, options, empty, n_jobs, progress, sources)
+            return rank(dataset, options, empty, run)
+        return confirm(dataset, options, empty, run, sources)
 
 
 def _independent_rows(dataset: Dataset) -> tuple[Dataset, tuple[str, ...]]:

@@ -20,7 +20,7 @@ from pleached.interactions.columns.features import Group
 from pleached.interactions.questions import Options, asked_groups
 from pleached.interactions.results import Estimate, GroupResult, Interactions, Wells
 from pleached.interactions.scales import numbers_of
-from pleached.interactions.search.multiplicity import q_values
+from pleached.interactions.search.state import q_values
 from pleached.runtime.arrays import Floats
 from pleached.runtime.errors import InputError
 

@@ -8,13 +8,11 @@ from math import log
 import numpy as np
 from scipy.special import chdtri
 
-from pleached.constants import MIN_CLASS_SIZE
 from pleached.dataset.dataset import Dataset
-from pleached.glm.likelihoods import Likelihood, Ordinal
+from pleached.glm.likelihoods import Likelihood, Logistic, Ordinal
 from pleached.interactions.columns.features import Features, Group
 from pleached.interactions.findings.description import Describer
-from pleached.interactions.findings.effects import detectable_share
-from pleached.interactions.findings.estimates import Estimator
+from pleached.interactions.findings.estimates import Estimator, detectable_share
 from pleached.interactions.findings.tables import main_effects, subgroups
 from pleached.interactions.ordering import as_ordered, is_one_score_enough
 from pleached.interactions.questions import (
@@ -27,12 +25,11 @@ from pleached.interactions.questions import (
 from pleached.interactions.results import GroupResult, Interactions, Searched
 from pleached.interactions.scales import likelihood_for
 from pleached.interactions.search.candidates import CandidateGenerator, Sources, leading_of
-from pleached.interactions.search.multiplicity import ListPenalty, SearchPenalty
 from pleached.interactions.search.problem import SearchProblem
-from pleached.interactions.search.state import SearchState
+from pleached.interactions.search.state import ListPenalty, SearchPenalty, SearchState
 from pleached.interactions.search.stepwise import search
 from pleached.runtime.errors import first_few
-from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import Run
 
 _MAX_NAMED = 8
 # The share of the deviance that is left when classes count as separated.
@@ -42,58 +39,39 @@ _MAX_PER_UNIT = 0.7
 
 
 def confirm(
-    dataset: Dataset,
-    options: Options,
-    empty: Interactions,
-    n_jobs: int | None,
-    progress: Progress,
-    sources: Sources,
+    dataset: Dataset, options: Options, empty: Interactions, run: Run, sources: Sources
 ) -> Interactions:
     """Fill in `empty`, which holds the settings and the notes so far."""
     likelihood, asked = likelihood_for(dataset.outcome, empty.scale), asked_groups(dataset, options)
     if reason := why_not(dataset, likelihood, options, asked):
         return replace(empty, not_tested=reason)
-    features = Features(dataset.features, dataset.covariates, likelihood.y[-1], n_jobs)
-    run = partial(
-        _FinishedSearch,
-        asked=asked,
-        options=options,
-        n_jobs=n_jobs,
-        progress=progress,
-        sources=sources,
-    )
+    features = Features(dataset.features, dataset.covariates, likelihood.trend, run.n_jobs)
+    searched = partial(_FinishedSearch, asked=asked, options=options, run=run, sources=sources)
     known = next((form.order for form in options.forms.values() if form.order), ())
-    may_be_ordered = likelihood.is_categorical and (
+    may_be_ordered = isinstance(likelihood, Logistic) and (
         known if options.forms else len(likelihood.y) > 1
     )
     if may_be_ordered and (ordered := as_ordered(dataset, features, known)):
         # An earlier cohort's finding is tested in one of the two ways only, so it pays once.
         n_ways = 1 if known else 2
         shared = replace(options, fdr=options.fdr / n_ways)
-        in_order = run(*ordered, features, options=shared)
+        in_order = searched(*ordered, features, options=shared)
         if known or is_one_score_enough(in_order.state):
-            by_class = run(dataset, likelihood, features, options=shared)
+            by_class = searched(dataset, likelihood, features, options=shared)
             order = first_few(ordered[1].order, _MAX_NAMED)
             note = f"The classes were tested one by one, and along the order {order}."
             empty = replace(empty, notes=(*empty.notes, note))
             return _joined(in_order.described(empty), by_class.described(empty), n_ways)
-    return run(dataset, likelihood, features).described(empty)
+    return searched(dataset, likelihood, features).described(empty)
 
 
 def fitted_search(
-    dataset: Dataset, likelihood: Likelihood, options: Options, n_jobs: int | None
+    dataset: Dataset, likelihood: Likelihood, options: Options, run: Run, sources: Sources
 ) -> SearchState:
     """The model that an open search ends with, undescribed."""
-    features = Features(dataset.features, dataset.covariates, likelihood.y[-1], n_jobs)
+    features = Features(dataset.features, dataset.covariates, likelihood.trend, run.n_jobs)
     return _FinishedSearch(
-        dataset,
-        likelihood,
-        features,
-        asked=None,
-        options=options,
-        n_jobs=n_jobs,
-        progress=silent,
-        sources=Sources(),
+        dataset, likelihood, features, asked=None, options=options, run=run, sources=sources
     ).state
 
 
@@ -108,11 +86,10 @@ class _FinishedSearch:
         *,
         asked: list[Group] | None,
         options: Options,
-        n_jobs: int | None,
-        progress: Progress,
+        run: Run,
         sources: Sources,
     ) -> None:
-        self._dataset, self._options, self._progress = dataset, options, progress
+        self._dataset, self._options, self._run = dataset, options, run
         self._asked = asked
         sets, self._names = None, dataset.features.names
         if options.feature_sets:
@@ -124,35 +101,33 @@ class _FinishedSearch:
             dataset, features, options, is_ordered=isinstance(likelihood, Ordinal)
         )
         problem = SearchProblem(
-            features, likelihood, dataset.units, sets, n_jobs, bool(asked), expected
+            features, likelihood, dataset.dependence, sets, run.n_jobs, bool(asked), expected
         )
         log_penalty = None if asked is None else ListPenalty(len(asked))
         self.state = state = SearchState(
             problem, options.fdr, options.max_order, log_penalty, self._exposure
         )
-        self._generator = CandidateGenerator(
-            state, options.max_order, sources, options.seed, n_jobs, progress
-        )
+        self._generator = CandidateGenerator(state, options.max_order, sources, run)
         if asked is None:
             self._generator.announce()
         propose = self._generator.propose if asked is None else partial(leading_of, state, asked)
-        search(state, propose, progress, is_open=asked is None)
+        search(state, propose, run.progress, is_open=asked is None)
 
     def described(self, empty: Interactions) -> Interactions:
         state, dataset, options = self.state, self._dataset, self._options
         if not any(state.tests.values()):
             return replace(empty, not_tested="no group's features vary together in enough rows")
-        self._progress("Describing the findings")
+        self._run.progress("Describing the findings")
         estimator = Estimator(state, dataset.outcome, empty.scale)
         describer = Describer(
-            state, dataset, estimator, self._names, self._generator.path_scores, options.seed
+            state, dataset, estimator, self._names, self._generator.path_scores, self._run.seed
         )
         groups, pictures = describer.groups()
         scanned = self._generator.scanned
         return replace(
             empty,
             groups=tuple(groups),
-            searched=_searched(state, scanned, options.max_order, self._asked, _n_units(dataset)),
+            searched=_searched(state, scanned, options.max_order, self._asked),
             explained_by_order=describer.explained_by_order(),
             main_effects=main_effects(estimator),
             subgroups=()
@@ -181,27 +156,17 @@ def _joined(in_order: Interactions, by_class: Interactions, n_ways: int) -> Inte
     )
 
 
-def _n_units(dataset: Dataset) -> int:
-    return dataset.n_samples if dataset.units is None else int(dataset.units.max()) + 1
-
-
 def why_not(
     dataset: Dataset, likelihood: Likelihood, options: Options, asked: list[Group] | None
 ) -> str | None:
     """A search is not run if even a pair that explained everything could not be confirmed."""
     if asked == []:
         return "there are no candidates to test"
-    n_features, n_units = dataset.features.n_columns, _n_units(dataset)
+    n_features, n_units = dataset.features.n_columns, dataset.dependence.n_units
     log_penalty = log(len(asked)) if asked else SearchPenalty(n_features, (), 2).of_stratum(2, 0)
     if _MAX_PER_UNIT * n_units < chdtri(1, options.fdr / 4 / np.exp(log_penalty)):
         return "too few samples" if dataset.units is None else f"too few units ({n_units})"
-    if np.ptp(likelihood.y) == 0:
-        return "the outcome has only one value"
-    if likelihood.is_categorical:
-        sizes = np.sort(np.bincount(dataset.outcome.values))
-        if sizes[-2] < MIN_CLASS_SIZE:
-            return f"too few samples outside the largest class ({sizes[:-1].sum()})"
-    return None
+    return likelihood.why_untestable()
 
 
 def _searched(
@@ -209,9 +174,8 @@ def _searched(
     scanned: dict[int, int],
     max_order: int,
     asked: list[Group] | None,
-    n_units: int,
 ) -> tuple[Searched, ...]:
-    width = state.problem.features.n_searched
+    width, n_units = state.problem.features.n_searched, state.problem.dependence.n_units
     searched = []
     for order in sorted(set(map(len, asked))) if asked else range(2, min(max_order, width) + 1):
         idle = sorted(range(width), key=lambda index: index in state.active)[:order]
@@ -230,7 +194,7 @@ def _notes(state: SearchState) -> list[str]:
             f"{state.n_outliers:,} of the outcome's values lay very far from the fit, "
             "and counted as if they lay nearer."
         )
-    if model.likelihood.is_categorical and model.deviance < _SEPARATED * model.null_deviance:
+    if model.likelihood.has_known_variance and model.deviance < _SEPARATED * model.null_deviance:
         notes.append(
             "The fitted effects separate the classes almost perfectly, which leaves little room "
             "for a further interaction to show."

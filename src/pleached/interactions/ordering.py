@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from pleached.constants import ORDER_AGREEMENT
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
 from pleached.dataset.labels import match_labels
+from pleached.dataset.outcome import Numeric
 from pleached.glm.likelihoods import Ordinal
 from pleached.interactions.columns.feature import mid_ranks
 from pleached.interactions.columns.features import Features
@@ -39,7 +40,7 @@ def as_ordered(
 
     def result(name: str, places: Floats, scores: Floats) -> tuple[Dataset, Ordinal]:
         likelihood = Ordinal.of(codes, places, scores, labels)
-        return replace(dataset, outcome=Outcome(name, places[codes])), likelihood
+        return replace(dataset, outcome=Numeric(name, places[codes])), likelihood
 
     name = f"the place of {outcome.name}"
     if known:

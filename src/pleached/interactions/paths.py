@@ -9,19 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.dataset.dataset import Dataset
-from pleached.glm.likelihoods import Likelihood
+from pleached.glm.likelihoods import Likelihood, Logistic
 from pleached.interactions.confirm import fitted_search, why_not
 from pleached.interactions.questions import Options
 from pleached.interactions.results import GroupResult, Interactions
 from pleached.interactions.scales import likelihood_for
+from pleached.interactions.search.candidates import Sources
 from pleached.runtime.arrays import Array
-from pleached.runtime.parallel import run_each
-from pleached.runtime.progress import Progress, silent
+from pleached.runtime.progress import silent
+from pleached.runtime.run import Run
 from pleached.trees.alpha import AlphaScores, scan_alphas
+from pleached.trees.binning import TreeSample
 from pleached.trees.booster import scores_to_probabilities
 from pleached.trees.paths import FeatureSet, OrderScores, mean_scores, score_paths
-from pleached.trees.sample import TreeSample
-from pleached.trees.stopping import MIN_ROWS, run_trial
+from pleached.trees.stopping import MIN_ROWS, fit_subsample
 
 SCOPE = "tree"
 DEPTHS = (4, 5, 6)
@@ -86,9 +87,7 @@ def rank_by_paths(
     null: Null,
     *,
     max_order: int,
-    seed: int,
-    n_jobs: int | None,
-    progress: Progress = silent,
+    run: Run,
 ) -> PathRanking:
     """Rank the sets of each order from 2 to `max_order`, or to the trees' greatest depth, 6.
 
@@ -97,21 +96,16 @@ def rank_by_paths(
         y: Numbers if `n_classes` is 0, and otherwise the classes' codes.
     """
     sample = TreeSample.of(values, is_nominal, y, n_classes)
-    alpha_seed, models_seed, null_seed = np.random.SeedSequence(seed).spawn(3)
-    selection = scan_alphas(sample, alpha_seed, rit_scope=SCOPE, n_jobs=n_jobs, progress=progress)
+    alpha_seed, models_seed, null_seed = np.random.SeedSequence(run.seed).spawn(3)
+    selection = scan_alphas(
+        sample, alpha_seed, rit_scope=SCOPE, n_jobs=run.n_jobs, progress=run.progress
+    )
     orders = range(2, min(max_order, max(DEPTHS)) + 1)
     tune = partial(tune_model, sample, selection.rit_alpha, orders)
-    models = []
-    for model in run_each(tune, models_seed.spawn(N_MODELS), n_jobs):
-        models.append(model)
-        progress("Scoring paths", len(models), N_MODELS)
-
+    models = run.map("Scoring paths", tune, models_seed.spawn(N_MODELS))
     sizes = [(model.depth, model.n_rounds) for model in models]
     refit = partial(_largest_null_scores, sample, null, selection.rit_alpha, sizes, orders)
-    largest = []
-    for scores in run_each(refit, null_seed.spawn(N_REFITS), n_jobs):
-        largest.append(scores)
-        progress("Setting thresholds", len(largest), N_REFITS)
+    largest = run.map("Setting thresholds", refit, null_seed.spawn(N_REFITS))
     thresholds = dict(zip(orders, np.max(largest, axis=0).tolist(), strict=True))
     return PathRanking(average(models, orders), thresholds, selection.rit_alpha, selection.curve)
 
@@ -120,13 +114,13 @@ def tune_model(
     sample: TreeSample, rit_alpha: float, orders: range, seed: np.random.SeedSequence
 ) -> TunedModel:
     """The path statistic of the depth that predicts best, on the subsample that `seed` draws."""
-    tests = {
-        depth: run_trial(sample, seed, rit_alpha=rit_alpha, rit_scope=SCOPE, max_depth=depth)
+    fits = {
+        depth: fit_subsample(sample, seed, rit_alpha=rit_alpha, rit_scope=SCOPE, max_depth=depth)
         for depth in DEPTHS
     }
-    best = max(tests, key=lambda depth: tests[depth].score)
+    best = max(fits, key=lambda depth: fits[depth].score)
     return TunedModel(
-        best, tests[best].n_rounds, score_paths(tests[best].trees.records, orders.stop - 1)
+        best, fits[best].n_rounds, score_paths(fits[best].trees.records, orders.stop - 1)
     )
 
 
@@ -163,27 +157,25 @@ def _largest_null_scores(
     trees, all on the strongest main effects, and scores on another scale.
     """
     simulated = _simulate(sample, null.fitted, np.random.default_rng(seed))
-    refit = partial(run_trial, simulated, rit_alpha=rit_alpha, rit_scope=SCOPE)
+    refit = partial(fit_subsample, simulated, rit_alpha=rit_alpha, rit_scope=SCOPE)
     statistics = []
     for (depth, n_rounds), model_seed in zip(sizes, seed.spawn(len(sizes)), strict=True):
-        test = refit(model_seed, max_depth=depth, n_rounds=n_rounds)
-        statistics.append(score_paths(test.trees.records, orders.stop - 1))
+        fit = refit(model_seed, max_depth=depth, n_rounds=n_rounds)
+        statistics.append(score_paths(fit.trees.records, orders.stop - 1))
     real = {part for group in null.groups for n in orders for part in combinations(group, n)}
     by_order = (mean_scores(statistics, order).items() for order in orders)
     return [max((s for found, s in each if found not in real), default=0.0) for each in by_order]
 
 
-def null_of(dataset: Dataset, likelihood: Likelihood, options: Options, n_jobs: int | None) -> Null:
+def null_of(dataset: Dataset, likelihood: Likelihood, options: Options, run: Run) -> Null:
     """Real groups lend their scores to false ones, so the null must hold the confirmed groups."""
-    plain = Options(max_order=options.max_order, seed=options.seed)
-    state = fitted_search(dataset, likelihood, plain, n_jobs)
-    fitted = state.model.predictor if likelihood.is_categorical else state.model.state.mean
+    plain = Options(max_order=options.max_order)
+    state = fitted_search(dataset, likelihood, plain, replace(run, progress=silent), Sources())
+    fitted = state.model.predictor if isinstance(likelihood, Logistic) else state.model.state.mean
     return Null(fitted.T, list(state.accepted))
 
 
-def rank(
-    dataset: Dataset, options: Options, empty: Interactions, n_jobs: int | None, progress: Progress
-) -> Interactions:
+def rank(dataset: Dataset, options: Options, empty: Interactions, run: Run) -> Interactions:
     if dataset.n_samples < MIN_ROWS:
         return replace(empty, not_tested="too few samples")
     likelihood = likelihood_for(dataset.outcome, empty.scale)
@@ -193,13 +185,11 @@ def rank(
     ranking = rank_by_paths(
         table.values(),
         table.is_nominal,
-        dataset.outcome.values if likelihood.is_categorical else likelihood.y[0],
-        len(dataset.outcome.classes) if likelihood.is_categorical else 0,
-        null_of(dataset, likelihood, options, n_jobs),
+        dataset.outcome.values if isinstance(likelihood, Logistic) else likelihood.y[0],
+        len(dataset.outcome.classes) if isinstance(likelihood, Logistic) else 0,
+        null_of(dataset, likelihood, options, run),
         max_order=options.max_order,
-        seed=options.seed,
-        n_jobs=n_jobs,
-        progress=progress,
+        run=run,
     )
     groups = []
     for order, threshold in ranking.thresholds.items():

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
 from pleached.dataset.labels import Names, match_labels
+from pleached.dataset.outcome import Categorical, Outcome
 from pleached.interactions.columns.features import Features, Group
 from pleached.interactions.forms import Hypothesis, hypothesis_of
 from pleached.interactions.results import Form
@@ -30,7 +31,6 @@ class Options:
     feature_sets: Mapping[Hashable, Hashable] | None = None
     exposure: Hashable | None = None
     candidates: tuple[tuple[Hashable, ...], ...] | None = None
-    seed: int = 0
     forms: Mapping[tuple[Hashable, ...], Form] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -138,7 +138,7 @@ def hypotheses(
     if not options.forms:
         return {}
     outcome, names = dataset.outcome, FeatureNumbers(dataset)
-    present = np.unique(outcome.values).tolist() if outcome.classes else []
+    present = np.unique(outcome.values).tolist() if isinstance(outcome, Categorical) else []
     modelled_classes = (
         [(0, -1), (0, 1)] if len(present) == 2 else [(c, 1) for c in range(len(present))]
     )
@@ -149,7 +149,7 @@ def hypotheses(
             continue
         members = list(map(names.require, columns))
         class_index: tuple[int, int] | None = None if is_ordered and not form.order else (0, 1)
-        if outcome.classes:
+        if isinstance(outcome, Categorical):
             class_index = channel_of.get(_class_concerned(form, outcome))
         hypothesis = class_index and hypothesis_of(form, members, features, *class_index)
         found[tuple(sorted(members))] = hypothesis

@@ -3,18 +3,19 @@
 import numpy as np
 from scipy.special import logit, ndtri
 
-from pleached.dataset.dataset import Outcome
-from pleached.glm.likelihoods import Gaussian, Likelihood, Logistic, QuasiPoisson
+from pleached.dataset.outcome import Numeric, Outcome
+from pleached.glm.likelihoods import (
+    Gaussian,
+    Likelihood,
+    QuasiPoisson,
+    natural_likelihood,
+)
 from pleached.interactions.columns.feature import mid_ranks
 from pleached.runtime.arrays import Floats, power_of_two_near
 from pleached.runtime.errors import InputError
 
 # An outcome between this size and its inverse is used as it is.
 _EVERYDAY = 1e9
-
-
-def default_scale(outcome: Outcome) -> str:
-    return "logit" if outcome.classes else "identity"
 
 
 def numbers_of(outcome: Outcome, scale: str) -> Floats:
@@ -31,7 +32,11 @@ def numbers_of(outcome: Outcome, scale: str) -> Floats:
 
 def unit_for(outcome: Outcome, scale: str) -> float:
     """What `likelihood_for` divides the outcome by, so that its sums can be in single precision."""
-    if outcome.classes or scale in ("rank", "logit") or _takes_logarithm(outcome.values, scale):
+    if (
+        not isinstance(outcome, Numeric)
+        or scale in ("rank", "logit")
+        or _takes_logarithm(outcome.values, scale)
+    ):
         return 1.0
     largest = float(np.abs(outcome.values).max())
     return 1.0 if 1 / _EVERYDAY < largest < _EVERYDAY else power_of_two_near(largest)
@@ -43,8 +48,8 @@ def _takes_logarithm(y: Floats, scale: str) -> bool:
 
 
 def likelihood_for(outcome: Outcome, scale: str) -> Likelihood:
-    if outcome.classes and scale == "logit":
-        return Logistic.of_codes(outcome.values)
+    if scale == outcome.default_scale and unit_for(outcome, scale) == 1:
+        return natural_likelihood(outcome)
     y = numbers_of(outcome, scale)[None]
     if scale == "rank":
         _, codes, counts = np.unique(y[0], return_inverse=True, return_counts=True)

@@ -12,12 +12,13 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pleached.learners.families.discriminants import ClassMoments, Gaussians
-from pleached.learners.families.naive_bayes import CellCounts, sorted_by_feature
-from pleached.learners.families.neighbours import window_scores
+from pleached.dataset.outcome import Categorical
+from pleached.learners.families.discriminants import ClassMoments, gaussians
+from pleached.learners.families.naive_bayes import NaiveBayes
+from pleached.learners.families.neighbours import Pairwise, Windows
 from pleached.learners.families.perceptron import LEARNING_RATE, Network, with_constant
-from pleached.learners.families.tree import GrownTree
-from pleached.learners.pairwise import Pairwise
+from pleached.learners.families.trees import PrunedTree
+from pleached.learners.learner import TrainingSet
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError, require_count
 from pleached.trees.categories import Categories
@@ -94,10 +95,12 @@ class GaussianDiscriminant(ScoringClassifier):
         self.origin_ = X.min(axis=0)
         rows = (X - self.origin_) / self.unit_
         moments = ClassMoments(rows, labels)
-        self.gaussians_ = Gaussians(rows, labels, moments, self.quadratic, self.diagonal)
+        self.gaussians_ = gaussians(
+            rows, labels, moments, [self.shrinkage], self.quadratic, self.diagonal
+        )
 
     def _scores(self, X: Floats) -> Floats:
-        return self.gaussians_.scores((X - self.origin_) / self.unit_, [self.shrinkage])[0]
+        return self.gaussians_.scores((X - self.origin_) / self.unit_)[0]
 
 
 class DiscreteNB(ScoringClassifier):
@@ -141,10 +144,11 @@ class DiscreteNB(ScoringClassifier):
         n_levels = np.zeros(X.shape[1], np.intp)
         for column, dtype in self._categories.columns.items():
             n_levels[column] = 0 if dtype.ordered else len(dtype.categories)
-        self.counts_ = CellCounts(X, sorted_by_feature(X), n_levels, labels, self.n_bins)
+        training = TrainingSet(X, n_levels, Categorical("y", labels, tuple(self.classes_)))
+        self.tables_ = NaiveBayes.fit(training, self.n_bins, [self.smoothing])
 
     def _scores(self, X: Floats) -> Floats:
-        return self.counts_.scores(X, self.smoothing)
+        return self.tables_.scores(X)[0]
 
 
 class ParzenClassifier(ScoringClassifier):
@@ -164,11 +168,12 @@ class ParzenClassifier(ScoringClassifier):
         self._require_positive("width")
         # Distances come from inner products, which lose precision far from the origin.
         self.centre_ = X.mean(axis=0)
-        self.rows_, self.labels_ = X - self.centre_, labels
+        self.windows_ = Windows(
+            Pairwise.of(X - self.centre_, labels), np.array([self.width], float)
+        )
 
     def _scores(self, X: Floats) -> Floats:
-        pairwise = Pairwise(self.rows_, X - self.centre_, self.labels_)
-        return window_scores(pairwise, np.array([self.width], float))[0]
+        return self.windows_.scores(X - self.centre_)[0]
 
 
 class EntropyTree(ScoringClassifier):
@@ -183,10 +188,10 @@ class EntropyTree(ScoringClassifier):
 
     def _fit(self, X: Floats, labels: Codes) -> None:
         require_count("max_leaves", self.max_leaves, 1)
-        self.grown_ = GrownTree(X, labels)
+        self.tree_ = PrunedTree.fit(X, labels, [self.max_leaves])
 
     def _scores(self, X: Floats) -> Floats:
-        return self.grown_.scores(X, [self.max_leaves])[0]
+        return self.tree_.scores(X)[0]
 
 
 class SigmoidPerceptron(ScoringClassifier):
@@ -225,7 +230,7 @@ class SigmoidPerceptron(ScoringClassifier):
         self.network_.train_until(rows, labels, self.n_epochs)
 
     def _scores(self, X: Floats) -> Floats:
-        return self.network_.scores(X)
+        return self.network_.fitted(X.shape[1]).scores(X)[0]
 
 
 class BayesRule(ClassifierMixin, BaseEstimator):

@@ -11,8 +11,7 @@ from itertools import chain, islice
 
 from pleached.dataset.labels import MISSING
 from pleached.dataset.table import Table
-from pleached.readers.blocks import RowBlock
-from pleached.readers.builder import TableBuilder
+from pleached.readers.builder import RowBlock, TableBuilder
 from pleached.readers.layout import is_prose
 from pleached.readers.streams import Lines, bad_line, count_of
 from pleached.runtime.errors import InputError

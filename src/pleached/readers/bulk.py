@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pleached.readers.blocks import RowBlock, Syntax, blanks_and_words
+from pleached.readers.builder import RowBlock, Syntax, blanks_and_words
 from pleached.readers.streams import count_of
 
 

@@ -13,8 +13,8 @@ from xml.etree.ElementTree import ParseError
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from pleached.dataset.labels import spelled
-from pleached.dataset.limits import require_room
 from pleached.dataset.numerals import evident_decimal
+from pleached.dataset.table import require_room
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.layout import HEAD_ROWS, find_layout, without_margins

@@ -5,8 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from pleached.dataset.labels import from_cells, trimmed
-from pleached.dataset.limits import require_room
-from pleached.dataset.table import Table, Vector
+from pleached.dataset.table import Table, Vector, require_room
 from pleached.readers.body import Body, split
 from pleached.readers.builder import TableBuilder
 from pleached.readers.contents import Contents, TextOptions

@@ -10,8 +10,7 @@ import numpy as np
 
 from pleached.dataset.frames import declared_categories, from_frame
 from pleached.dataset.labels import distinct_names
-from pleached.dataset.limits import require_room
-from pleached.dataset.table import Column, Table
+from pleached.dataset.table import Column, Table, require_room
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import damaged
 from pleached.runtime.errors import InputError

@@ -8,8 +8,7 @@ import numpy as np
 from pleached.dataset.labels import cells_of, distinct_names, folded, translate, trimmed, words_of
 from pleached.dataset.numerals import as_numbers
 from pleached.dataset.table import Column, Table, Vector
-from pleached.readers.blocks import read_cells
-from pleached.readers.builder import TableBuilder
+from pleached.readers.builder import TableBuilder, read_cells
 from pleached.readers.contents import Contents
 from pleached.readers.layout import ROW_NAMES
 from pleached.runtime.errors import InputError, listed

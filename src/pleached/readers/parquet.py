@@ -7,7 +7,7 @@ from pyarrow.parquet import ParquetFile
 
 from pleached.dataset.dataset import SetAside
 from pleached.dataset.frames import declared_categories, from_frame
-from pleached.dataset.limits import require_room
+from pleached.dataset.table import require_room
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.layout import ROW_NAMES
 from pleached.readers.streams import damaged

@@ -8,9 +8,8 @@ import numpy as np
 
 from pleached.dataset.genotypes import COUNTS, genotype_column, is_call
 from pleached.dataset.labels import cells_of, distinct_names, from_cells
-from pleached.dataset.limits import require_room
 from pleached.dataset.numerals import read_number
-from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, Vector
+from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, Vector, require_room
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import bad_line, damaged, lines_of
 from pleached.runtime.errors import InputError

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from pleached.dataset.counts import TALLY, Counts, find_counts, log_cpm
-from pleached.dataset.dataset import Dataset, SetAside, Task
+from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.declarations import as_types
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import Names, folded
-from pleached.dataset.outcome import OutcomeOptions
+from pleached.dataset.outcome import Task
 from pleached.dataset.roles import Roles, assemble
 from pleached.dataset.table import Table, Vector
-from pleached.dataset.target_guess import could_be_outcome, likely_outcomes
+from pleached.dataset.targets import OutcomeOptions, could_be_outcome, likely_outcomes
 from pleached.readers.contents import Contents
 from pleached.readers.plink import case_control
 from pleached.readers.request import Request

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from pleached.dataset.genotypes import genotype_column
 from pleached.dataset.labels import distinct_names
-from pleached.dataset.limits import require_room
-from pleached.dataset.table import MISSING_CALL, Column, Table
+from pleached.dataset.table import MISSING_CALL, Column, Table, require_room
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import Lines, bad_line, count_of, damaged, lines_of
 from pleached.runtime.errors import InputError

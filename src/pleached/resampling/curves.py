@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from pleached.resampling.decomposition import decompose
+from pleached.resampling.complexity import decompose
 from pleached.resampling.estimates import LabelledRows, Refit
 from pleached.resampling.intervals import error_interval
 from pleached.resampling.splits import Split, bootstrap, cross_validation, hold_out

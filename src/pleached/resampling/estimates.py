@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 
-from pleached.dataset.dataset import Dataset, Outcome
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Categorical
 from pleached.dataset.prepare import as_table
 from pleached.dataset.table import Table
 from pleached.resampling.intervals import effective_trials, error_interval, wilson_interval
@@ -27,7 +28,7 @@ from pleached.resampling.splits import (
 )
 from pleached.runtime.arrays import Codes
 from pleached.runtime.errors import InputError, require_count, unknown_name
-from pleached.runtime.parallel import run_each
+from pleached.runtime.run import run_each
 
 _DEFAULT_INNER_FOLDS = 5
 _SKETCH_COLUMNS = 4
@@ -70,7 +71,7 @@ class LabelledRows:
                 "with at least two classes and on average two rows in each."
             )
         given = None if units is None else pd.factorize(_column(units, "units", len(y)))[0]
-        outcome = Outcome("y", labels, tuple(classes))
+        outcome = Categorical("y", labels, tuple(classes))
         dataset = Dataset(_fingerprintable(X), outcome, Table.without_columns(len(y)), given)
         units = with_copies_joined(dataset).units
         if units_per_class(labels, len(classes), units).max() < 2:

@@ -16,7 +16,7 @@ from pleached.constants import RESAMPLING_INFLATION
 from pleached.resampling.splits import Split, unit_codes
 from pleached.runtime.arrays import Codes, Floats
 
-Mistakes = Sequence[NDArray[np.bool_]]
+Mistakes = Sequence[NDArray]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Making a Dataset fit to be resampled."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pleached.dataset.copies import find_copies
-from pleached.dataset.dataset import Dataset, Task
-from pleached.dataset.serial import dependence_length, in_blocks
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Task
+from pleached.dataset.prepare import as_dataset
+from pleached.dataset.units import dependence_length, in_blocks
 from pleached.resampling.splits import unit_codes, units_per_class
 from pleached.runtime.arrays import Codes
 from pleached.runtime.errors import NotApplicableError, listed
@@ -14,6 +17,7 @@ from pleached.runtime.errors import NotApplicableError, listed
 # One to test the model, one to choose its settings, and one to train on.
 MIN_PER_CLASS = 3
 _LENGTHS_PER_RUN, _MIN_RUNS = 20, 10
+MAX_CLASSES = 100
 
 
 def prepare_for_resampling(dataset: Dataset) -> Dataset:
@@ -90,12 +94,25 @@ def _without_small_classes(dataset: Dataset) -> Dataset:
             "merge classes."
         )
     rest = dataset.take_rows(np.flatnonzero(is_kept[labels]))
-    outcome = replace(
-        rest.outcome,
-        values=(is_kept.cumsum() - 1)[rest.outcome.values],
-        classes=tuple(label for label, kept in zip(classes, is_kept, strict=True) if kept),
-    )
-    return replace(rest, outcome=outcome).with_notes(
+    return replace(rest, outcome=rest.outcome.compacted()[0]).with_notes(
         f"Classes with fewer than {MIN_PER_CLASS} {counted} cannot be resampled, so the "
         f"classifiers leave out {small} ({len(labels) - rest.n_samples:,} of {len(labels):,} rows)."
     )
+
+
+def as_classes(X: Any, y: Any, **roles: Any) -> Dataset:
+    """A Dataset whose outcome is classes, ready to be resampled. See `as_dataset`."""
+    task = None if isinstance(X, Dataset) else "classification"
+    dataset = as_dataset(X, y, task=task, **roles)
+    if dataset.strata is not None:
+        raise NotApplicableError(
+            "One rule is learned from all rows, so --by does not apply; give that column as "
+            "--covariate or --group, or analyse each level's rows in a run of their own."
+        )
+    dataset = prepare_for_resampling(dataset)
+    if len(dataset.outcome.classes) > MAX_CLASSES:
+        raise NotApplicableError(
+            f"The outcome '{dataset.outcome.name}' has {len(dataset.outcome.classes):,} classes, "
+            f"and this analysis takes at most {MAX_CLASSES}; merge some of them."
+        )
+    return dataset

@@ -82,23 +82,23 @@ def bootstrap(
     return splits
 
 
-def shuffled_labels(labels: Codes, *, units: Codes | None = None, seed: Seed = 0) -> Codes:
-    """The labels as they might have fallen if the features said nothing about them.
+def shuffled_rows(labels: Codes, *, units: Codes | None = None, seed: Seed = 0) -> Codes:
+    """The row whose outcome each row might have had, if the features said nothing about it.
 
-    Where each unit has one class, whole units swap classes. Otherwise units of the same size
-    swap their labels, which are also shuffled within each unit.
+    Where each unit has one label, whole units swap theirs. Otherwise units of the same size swap
+    their rows, which are also shuffled within each unit.
     """
     rng = np.random.default_rng(seed)
     units = unit_codes(len(labels), units)
-    strata = _strata(labels, units)
-    if np.array_equal(strata[units], labels):
-        return rng.permutation(strata)[units]
+    firsts = np.unique(units, return_index=True)[1]
+    if np.array_equal(labels[firsts][units], labels):
+        return rng.permutation(firsts)[units]
     sizes = np.bincount(units)[units]
-    places = np.lexsort((units, sizes))
-    donors = np.lexsort((rng.random(len(labels)), rng.permutation(len(strata))[units], sizes))
-    shuffled = np.empty_like(labels)
-    shuffled[places] = labels[donors]
-    return shuffled
+    donors = np.empty(len(labels), np.intp)
+    donors[np.lexsort((units, sizes))] = np.lexsort(
+        (rng.random(len(labels)), rng.permutation(len(firsts))[units], sizes)
+    )
+    return donors
 
 
 def _holding_out(is_test: NDArray[np.bool_]) -> Split:
@@ -129,3 +129,12 @@ def _deal(strata: Codes, sizes: Codes, n_folds: int, rng: np.random.Generator) -
         folds[members] = np.concatenate([rounds.ravel(), emptiest])
         filled += np.bincount(folds[members], sizes[members], n_folds)
     return folds
+
+
+def interleave(strata: Codes, seed: int) -> Codes:
+    """A random order whose every beginning has all strata, in about their own proportions."""
+    shuffled = np.random.default_rng(seed).permutation(len(strata))
+    by_stratum = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    sizes = np.bincount(strata)
+    places = np.arange(len(strata)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return by_stratum[np.argsort(places / np.repeat(sizes, sizes), kind="stable")]

@@ -1,18 +1,19 @@
 """A dataset laid out for many fits, each on some of its rows and its strongest features."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pleached.dataset.blockwise import column_blocks
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.dependence import Dependence
+from pleached.dataset.outcome import Outcome
 from pleached.dataset.table import MISSING_CALL, Table
-from pleached.resampling.bins import count_cells
 from pleached.resampling.encoding import count_levels, encoded_widths, find_limits
-from pleached.resampling.kernels import class_sums, copy_cells, safe_factors
-from pleached.runtime.arrays import Codes, Floats
+from pleached.resampling.kernels import class_sums, copy_cells, count_cells, safe_factors
+from pleached.runtime.arrays import Array, Codes, Floats
 from pleached.runtime.memory import require_memory
 
 _WARINESS = 1.5
@@ -43,9 +44,11 @@ class Ranker:
         """Each feature's normal score. `labels` covers all rows, and `rows` may repeat."""
         n_classes = int(labels.max()) + 1
         statistics = np.empty(self._features.n_columns)
-        for is_held, matrix, missing in matrices_of(self._features):
-            sums = class_sums(matrix, missing, self._factors[is_held], rows, labels, n_classes)
-            statistics[is_held] = _between(*sums)
+        for matrix, places in filter(lambda each: len(each[1]), self._features.matrices()):
+            sums = class_sums(
+                matrix, _missing(matrix), self._factors[places], rows, labels, n_classes
+            )
+            statistics[places] = _between(*sums)
         if len(self._wild):
             held = self._wild_values[rows]
             np.clip(held, *find_limits(held), out=held)
@@ -85,13 +88,8 @@ def _may_hold_wild_values(table: Table) -> Codes:
     return places[np.concatenate(is_wild) & ~table.is_nominal[places]]
 
 
-def matrices_of(table: Table) -> list[tuple[NDArray[np.bool_], NDArray[Any], float]]:
-    """For each matrix that a table uses: the columns it holds, itself, and its missing value."""
-    both = (
-        (~table.is_genotype, table.numbers, np.nan),
-        (table.is_genotype, table.genotypes, float(MISSING_CALL)),
-    )
-    return [(is_held, matrix, missing) for is_held, matrix, missing in both if matrix.size]
+def _missing(matrix: Array) -> float:
+    return float(MISSING_CALL) if matrix.dtype == np.int8 else np.nan
 
 
 def strongest_first(evidence: Floats, most: int) -> Codes:
@@ -117,17 +115,14 @@ class Study:
         table: The features, then the covariates, stored row by row.
         n_features: How many of its columns are features.
         n_levels: For each column, its number of levels if it is nominal, and otherwise 0.
-        labels: Class codes.
-        units: Codes shared by rows that stay in one fold, or `None`.
     """
 
     table: Table
     n_features: int
     n_levels: Codes
     ranker: Ranker
-    labels: Codes
-    n_classes: int
-    units: Codes | None
+    outcome: Outcome
+    dependence: Dependence
 
     @classmethod
     def of(cls, dataset: Dataset, **others: Any) -> Self:
@@ -146,9 +141,8 @@ class Study:
             n_features=dataset.features.n_columns,
             n_levels=count_levels(table),
             ranker=Ranker(table),
-            labels=dataset.outcome.values.astype(np.intp),
-            n_classes=len(dataset.outcome.classes),
-            units=dataset.units,
+            outcome=dataset.outcome,
+            dependence=dataset.dependence,
             **others,
         )
 
@@ -161,19 +155,32 @@ class Study:
         """The most columns that each feature is encoded as."""
         return encoded_widths(self.n_levels[: self.n_features])
 
-    def units_of(self, rows: Codes) -> Codes | None:
-        return None if self.units is None else self.units[rows]
+    @property
+    def n_rows(self) -> int:
+        return self.table.n_rows
 
-    def strongest(self, rows: Codes, most_features: int, max_columns: int) -> Codes:
-        """The features that tell these rows' classes apart best, in that order."""
-        evidence = self.ranker.evidence(rows, self.labels)[: self.n_features]
-        ranking = strongest_first(evidence, most_features)
+    @cached_property
+    def strata(self) -> Codes:
+        return self.outcome.strata()
+
+    @cached_property
+    def _filter_target(self) -> Array:
+        return self.outcome.filter_target()
+
+    def strongest(self, rows: Codes, max_features: int, max_columns: int) -> Codes:
+        """The features that go most closely with these rows' outcome, in that order."""
+        evidence = self.ranker.evidence(rows, self._filter_target)[: self.n_features]
+        ranking = strongest_first(evidence, max_features)
         return ranking[encoded_widths(self.n_levels[ranking]).cumsum() <= max_columns]
 
     def cells(self, rows: Codes, columns: Codes) -> Floats:
         """Part of the table in C order, NaN where missing."""
         cells = np.empty((len(rows), len(columns)))
-        for is_held, matrix, missing in matrices_of(self.table):
-            places = np.flatnonzero(is_held[columns])
-            copy_cells(matrix, missing, rows, self.table.slots[columns[places]], places, cells)
+        is_genotype, slots = self.table.is_genotype[columns], self.table.slots[columns]
+        for matrix, is_held in (
+            (self.table.numbers, ~is_genotype),
+            (self.table.genotypes, is_genotype),
+        ):
+            if len(places := np.flatnonzero(is_held)):
+                copy_cells(matrix, _missing(matrix), rows, slots[places], places, cells)
         return cells

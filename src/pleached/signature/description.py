@@ -1,6 +1,8 @@
-"""A fitted rule in the user's names and units."""
+"""A fitted rule in the user's names and units, and the aggregates that its plots are drawn from."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,23 +11,26 @@ from pleached.dataset.table import Column, Kind
 from pleached.resampling.encoding import AS_NUMBER
 from pleached.runtime.arrays import Floats
 from pleached.signature.findings import Rule, SignatureFeature, StandIn, Term
-from pleached.signature.fitting import RulePath
-from pleached.signature.problem import Problem
+from pleached.signature.fitting import BASELINE, RulePath, SignatureStudy, take_terms
+from pleached.signature.selection import ChosenRule
 from pleached.signature.stand_ins import Swap
+
+_MAX_FEATURES = 30
+_MAX_SAMPLES = 120
 
 
 def describe_rules(
-    dataset: Dataset, problem: Problem, path: RulePath, step: int
+    dataset: Dataset, study: SignatureStudy, path: RulePath, step: int
 ) -> tuple[Rule, ...]:
     rules = []
     for code, weights, intercept in zip(
-        problem.rules, path.weights[step], path.intercepts[step], strict=True
+        study.rules, path.weights[step], path.intercepts[step], strict=True
     ):
         in_units = weights / path.terms.scale
         terms = tuple(
             Term(
-                name=_column(problem, path, term).name,
-                coding=_coding(_column(problem, path, term), path.terms.level[term]),
+                name=_column(study, path, term).name,
+                coding=_coding(_column(study, path, term), path.terms.level[term]),
                 weight=float(weights[term]),
                 weight_in_units=float(in_units[term]),
                 if_missing=float(path.terms.centre[term]),
@@ -42,14 +47,14 @@ def describe_rules(
 
 def describe_features(
     dataset: Dataset,
-    problem: Problem,
+    study: SignatureStudy,
     path: RulePath,
     step: int,
     swaps: Mapping[int, Sequence[Swap]],
     resampled: Sequence[set[int]],
 ) -> tuple[SignatureFeature, ...]:
     """`resampled` holds each bootstrap resample's signature."""
-    names, features = problem.table.names, []
+    names, features = study.table.names, []
     for feature, (rule, term) in leading_terms(path, step).items():
         weight = float(path.weights[step, rule, term])
         copies = [
@@ -59,13 +64,13 @@ def describe_features(
         ]
         others = [StandIn(names[other], *evidence) for other, *evidence in swaps[feature]]
         family = {feature, *(swap.feature for swap in swaps[feature])}
-        subject = _subject(_column(problem, path, term), path.terms.level[term])
+        subject = _subject(_column(study, path, term), path.terms.level[term])
         features.append(
             SignatureFeature(
                 name=names[feature],
                 weight=weight,
                 weight_in_units=weight / float(path.terms.scale[term]),
-                direction=f"{subject} {_effect(dataset, problem.rules[rule], weight)}",
+                direction=f"{subject} {_effect(dataset, study.rules[rule], weight)}",
                 stability=float(np.mean([feature in chosen for chosen in resampled])),
                 stability_with_stand_ins=float(np.mean([bool(family & s) for s in resampled])),
                 stand_ins=(*copies, *others),
@@ -84,8 +89,8 @@ def leading_terms(path: RulePath, step: int) -> dict[int, tuple[int, int]]:
     return leading
 
 
-def term_name(problem: Problem, path: RulePath, term: int) -> str:
-    column, level = _column(problem, path, term), path.terms.level[term]
+def term_name(study: SignatureStudy, path: RulePath, term: int) -> str:
+    column, level = _column(study, path, term), path.terms.level[term]
     return str(column.name) if level == AS_NUMBER else f"{column.name} = {column.levels[level]}"
 
 
@@ -93,8 +98,8 @@ def _if_finite(limit: float) -> float | None:
     return float(limit) if np.isfinite(limit) else None
 
 
-def _column(problem: Problem, path: RulePath, term: int) -> Column:
-    return problem.table.columns[int(path.terms.source[term])]
+def _column(study: SignatureStudy, path: RulePath, term: int) -> Column:
+    return study.table.columns[int(path.terms.source[term])]
 
 
 def _coding(column: Column, level: int) -> str | None:
@@ -119,3 +124,63 @@ def _effect(dataset: Dataset, code: int, weight: float) -> str:
     if weight > 0:
         return f"favours {classes[code]}"
     return f"favours {classes[0]}" if len(classes) == 2 else f"counts against {classes[code]}"
+
+
+def path_figure(study: SignatureStudy, choice: ChosenRule, is_found: bool) -> dict[str, Any]:
+    """Size, inner error and the leading weights at each C, from the last empty rule on."""
+    path, sizes = choice.path, choice.path.sizes()
+    start = max(int(np.argmax(sizes > 0)) - 1, BASELINE + 1)
+    chosen = leading_terms(path, choice.step)
+    later = leading_terms(path, path.last_step)
+    shown = [*chosen.items(), *(item for item in later.items() if item[0] not in chosen)]
+    return {
+        "C": path.Cs[start:],
+        "n_features": sizes[start:],
+        "inner_error": choice.errors[start:].round(4),
+        "chosen": choice.step - start if is_found else None,
+        "lines": [
+            {
+                "name": term_name(study, path, term),
+                "in_signature": is_found and feature in chosen,
+                "weights": path.weights[start:, rule, term].round(4),
+            }
+            for feature, (rule, term) in shown[:_MAX_FEATURES]
+        ],
+    }
+
+
+def stability_figure(
+    study: SignatureStudy, resampled: Sequence[set[int]], signature: Sequence[int]
+) -> list[dict[str, Any]]:
+    """The features that resamples choose most often, whether in the signature or not."""
+    counts = Counter(feature for chosen in resampled for feature in sorted(chosen))
+    return [
+        {
+            "name": str(study.table.names[feature]),
+            "stability": count / len(resampled),
+            "in_signature": feature in signature,
+        }
+        for feature, count in counts.most_common(_MAX_FEATURES)
+    ]
+
+
+def heat_map_figure(
+    dataset: Dataset, study: SignatureStudy, path: RulePath, step: int, rng: np.random.Generator
+) -> dict[str, Any]:
+    """Standardised values, (features, samples). Samples go by class and then by score."""
+    rows = study.thin(np.arange(study.n_rows), _MAX_SAMPLES, rng)
+    scores, labels = path.scores(study.apply(path.terms, rows), step), study.strata[rows]
+    own_scores = (
+        scores[:, 0] if study.outcome.n_outputs == 2 else scores[np.arange(len(rows)), labels]
+    )
+    rows = rows[np.lexsort((own_scores, labels))]
+    leading = list(leading_terms(path, step).values())[:_MAX_FEATURES]
+    leading.sort(key=lambda place: (place[0], path.weights[step][place] > 0))
+    terms = np.array([term for _, term in leading])
+    names = dataset.sample_names
+    return {
+        "features": [term_name(study, path, term) for term in terms],
+        "samples": (rows + 1 if names is None else names[rows]).astype(str),
+        "class_codes": study.strata[rows],
+        "values": study.apply(take_terms(path.terms, terms), rows).T.round(2),
+    }

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from pleached.signature.selection import Plan
+from pleached.signature.selection import SignaturePlan
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,6 @@ class Signature:
     balanced_error_interval: tuple[float, float]
     baseline: float
     p_value: float
-    resampling: Plan
+    resampling: SignaturePlan
     notes: tuple[str, ...]
     figures: dict[str, Any]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pleached.constants import LENGTH_P_VALUE, SIGNATURE_P_VALUE
-from pleached.resampling.intervals import Interval, error_interval, p_value_worse
-from pleached.resampling.splits import Split, cross_validation
+from pleached.resampling.intervals import Interval, p_value_worse
+from pleached.resampling.metrics import BALANCED_ERROR, ERROR
+from pleached.resampling.nested import NestedResult, Training
+from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Codes, Floats
-from pleached.signature.fitting import BASELINE, RulePath
-from pleached.signature.problem import Problem
+from pleached.signature.fitting import BASELINE, GRID, RulePath, SignatureStudy, fit_path
 
 _MAX_INNER_TEST_ROWS = 10_000
 # Rows, for one rule. A path's time grows first as the rows do, and then as their square.
@@ -19,7 +20,7 @@ _MANY_RULES = 15
 
 
 @dataclass(frozen=True)
-class Plan:
+class SignaturePlan:
     """How much resampling is done. The fewer the rows, the more the luck of a split matters."""
 
     outer_folds: int
@@ -28,64 +29,66 @@ class Plan:
     bootstraps: int
 
 
-def plan_for(problem: Problem) -> Plan:
-    n_rows, n_rules = len(problem.labels), len(problem.rules)
+def plan_for(study: SignatureStudy) -> SignaturePlan:
+    n_rows, n_rules = study.n_rows, len(study.rules)
     if n_rows * n_rules <= _SMALL:
-        return Plan(outer_folds=10, inner_folds=5, repeats=2, bootstraps=50)
+        return SignaturePlan(outer_folds=10, inner_folds=5, repeats=2, bootstraps=50)
     if n_rows**2 * n_rules <= _MEDIUM**2 and n_rules <= _MANY_RULES:
-        return Plan(outer_folds=10, inner_folds=5, repeats=1, bootstraps=40)
-    return Plan(outer_folds=5, inner_folds=3, repeats=1, bootstraps=20)
-
-
-def inner_splits(
-    problem: Problem, rows: Codes, plan: Plan, rng: np.random.Generator
-) -> list[Split]:
-    """Folds within `rows`, in the table's own row numbers."""
-    splits = cross_validation(
-        problem.labels[rows], plan.inner_folds, plan.repeats, units=problem.units_of(rows), seed=rng
-    )
-    return [
-        Split(rows[train], problem.thin(rows[test], _MAX_INNER_TEST_ROWS, rng))
-        for train, test in splits
-    ]
+        return SignaturePlan(outer_folds=10, inner_folds=5, repeats=1, bootstraps=40)
+    return SignaturePlan(outer_folds=5, inner_folds=3, repeats=1, bootstraps=20)
 
 
 @dataclass(frozen=True, eq=False)
-class Choice:
-    """A path, its cross-validated balanced error at each step, and the steps that stand out."""
+class ChosenRule:
+    """A path, its cross-validated balanced error at each step, the steps that stand out,
+    and the rows that it was fitted to."""
 
     path: RulePath
     errors: Floats
     best: int
     step: int
+    rows: Codes
 
 
-def choose(problem: Problem, job: tuple[Sequence[Split], Sequence[RulePath]]) -> Choice:
-    """The shortest signature that cannot be told from the best, of the last of the paths.
+@dataclass(frozen=True, eq=False)
+class ShortestAsGood:
+    """The procedure: the shortest rule that the inner folds cannot tell from the best.
 
-    The other paths were fitted on the splits. The empty signature is no candidate: whether there
-    is a signature at all is for the outer folds to say.
+    The empty signature is no candidate: whether there is one at all is for the outer folds to say.
     """
-    splits, (*fold_paths, path) = job
-    steps = range(len(path.Cs))
-    tested = np.concatenate([split.test for split in splits])
-    mistakes = [
-        fold_path.mistakes(problem, split.test, steps)
-        for split, fold_path in zip(splits, fold_paths, strict=True)
-    ]
-    losses = np.hstack(mistakes) * problem.class_weights(tested)[problem.labels[tested]]
-    errors, sizes = losses.mean(axis=1), path.sizes()
-    candidates = [int(step) for step in np.lexsort((errors, sizes)) if sizes[step]] or [BASELINE]
-    best = min(candidates, key=errors.__getitem__)
-    # The folds are pooled: a poor rule should not be excused by being erratic from fold to fold.
-    pooled = [Split(tested, tested)]
 
-    def is_as_good(step: int) -> bool:
-        return (
-            p_value_worse(pooled, [losses[step]], [losses[best]], problem.units) >= LENGTH_P_VALUE
-        )
+    study: SignatureStudy
 
-    return Choice(path, errors, best, next(filter(is_as_good, candidates)))
+    def score(self, split: Split, seed: int) -> tuple[Codes, RulePath]:
+        rng = np.random.default_rng(seed)
+        path = fit_path(self.study, GRID, self.study.draw(split.train, rng))
+        return self.study.thin(split.test, _MAX_INNER_TEST_ROWS, rng), path
+
+    def select(self, training: Training, scored: Sequence[tuple[Codes, RulePath]]) -> ChosenRule:
+        study = self.study
+        draw = study.draw(training.rows, np.random.default_rng(training.seed))
+        path, tested = fit_path(study, GRID, draw), np.concatenate([rows for rows, _ in scored])
+        folds = [(each, study.apply(each.terms, rows)) for rows, each in scored]
+        outcome = study.outcome.take_rows(tested)
+        losses = [
+            BALANCED_ERROR.losses(outcome, np.vstack([p.predictions(X, step) for p, X in folds]))
+            for step in range(len(path.Cs))
+        ]
+        errors, sizes = np.mean(losses, axis=1), path.sizes()
+        steps = [int(step) for step in np.lexsort((errors, sizes)) if sizes[step]] or [BASELINE]
+        best = min(steps, key=errors.__getitem__)
+        # The folds are pooled: a poor rule should not be excused by being erratic between them.
+        pooled, units = [Split(tested, tested)], study.dependence.units
+
+        def is_as_good(step: int) -> bool:
+            return p_value_worse(pooled, [losses[step]], [losses[best]], units) >= LENGTH_P_VALUE
+
+        return ChosenRule(path, errors, best, next(filter(is_as_good, steps)), draw.rows)
+
+    def predict(self, choice: ChosenRule, training: Training, test: Codes) -> dict[str, Floats]:
+        path, encoded = choice.path, self.study.apply(choice.path.terms, test)
+        steps = {"signature": choice.step, "covariates": BASELINE}
+        return {name: path.predictions(encoded, step) for name, step in steps.items()}
 
 
 @dataclass(frozen=True)
@@ -107,36 +110,16 @@ class Assessment:
     beats_baseline: bool
 
 
-def assess(problem: Problem, splits: Sequence[Split], choices: Sequence[Choice]) -> Assessment:
-    """Test each outer fold's own choice on that fold's held-out rows."""
-    labels, units = problem.labels, problem.units
-    folds = list(zip(splits, choices, strict=True))
-    mistakes = [each.path.mistakes(problem, split.test, [each.step])[0] for split, each in folds]
-    has_covariates = len(problem.covariates) > 0
-    if has_covariates:
-        baseline = [each.path.mistakes(problem, split.test, [BASELINE])[0] for split, each in folds]
-    else:
-        commonest = np.bincount(labels).argmax()
-        baseline = [labels[split.test] != commonest for split in splits]
-    weights = problem.class_weights(np.arange(len(labels)))[labels]
-    losses, baseline_losses = (
-        [each * weights[split.test] for split, each in zip(splits, wrong, strict=True)]
-        for wrong in (mistakes, baseline)
-    )
-    balanced = error_interval(splits, mistakes, units, weights=weights)
-    to_beat = error_interval(splits, baseline, units, weights=weights).estimate
-    p_value = p_value_worse(splits, baseline_losses, losses, units)
-    error = error_interval(splits, mistakes, units)
-    if has_covariates:
+def assess(result: NestedResult[ChosenRule]) -> Assessment:
+    study, held_out = result.study, result.held_out("signature")
+    baseline = result.held_out("covariates") if len(study.covariates) else result.constant()
+    error, balanced = ERROR.estimate(held_out), BALANCED_ERROR.estimate(held_out)
+    to_beat = BALANCED_ERROR.estimate(baseline).estimate
+    p_value = BALANCED_ERROR.p_value_worse(baseline, held_out)
+    if len(study.covariates):
         # Their error is estimated on the same rows, whereas that of guessing is known.
         beats_baseline = p_value < SIGNATURE_P_VALUE
     else:
         # A tiny class leaves the balanced error unsure, however clearly the large ones part.
-        beats_baseline = balanced.high < to_beat or error.high < np.mean(labels != commonest)
-    return Assessment(
-        error=error,
-        balanced_error=balanced,
-        baseline=to_beat,
-        p_value=p_value,
-        beats_baseline=bool(beats_baseline),
-    )
+        beats_baseline = balanced.high < to_beat or error.high < ERROR.estimate(baseline).estimate
+    return Assessment(error, balanced, to_beat, p_value, bool(beats_baseline))

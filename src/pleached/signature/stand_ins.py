@@ -8,11 +8,10 @@ import numpy as np
 
 from pleached.constants import STAND_IN_CORRELATION
 from pleached.resampling.encoding import Encoder
+from pleached.resampling.metrics import BALANCED_ERROR
 from pleached.runtime.arrays import Codes, Floats
-from pleached.runtime.parallel import run_each
-from pleached.signature.fitting import RulePath
-from pleached.signature.problem import Problem, take_terms
-from pleached.sparse_svm.path import decide
+from pleached.runtime.run import run_each
+from pleached.signature.fitting import RulePath, SignatureStudy, as_outputs, take_terms
 
 _MAX_TRIED = 20
 MAX_STAND_INS = 5
@@ -33,22 +32,26 @@ class _Candidate(NamedTuple):
 
 
 def find_stand_ins(
-    problem: Problem, path: RulePath, step: int, rows: Codes, tolerance: float, n_jobs: int | None
+    study: SignatureStudy,
+    path: RulePath,
+    step: int,
+    rows: Codes,
+    tolerance: float,
+    n_jobs: int | None,
 ) -> dict[int, list[Swap]]:
     """For each chosen feature, the others that go with it and add at most `tolerance` in its place.
 
     A stand-in takes over the feature's standardised weight, with the sign of their correlation.
     Nothing is refitted, so the test is a strict one.
     """
-    encoded, signature = problem.apply(path.terms, rows), path.features(step)
+    encoded, signature = study.apply(path.terms, rows), path.features(step)
     terms = np.flatnonzero(path.weights[step].any(axis=0) & path.is_feature)
-    search = partial(_correlated, problem, rows, terms, _unit(encoded[:, terms]), signature)
-    candidates = [each for found in run_each(search, problem.blocks(), n_jobs) for each in found]
+    search = partial(_correlated, study, rows, terms, _unit(encoded[:, terms]), signature)
+    candidates = [each for found in run_each(search, study.blocks(), n_jobs) for each in found]
     candidates.sort(key=lambda candidate: -abs(candidate.correlation))
 
-    labels, scores = problem.labels[rows], path.scores(encoded, step)
-    weights = problem.class_weights(rows)[labels]
-    own_error = np.mean(weights * (decide(scores) != labels))
+    outcome, scores = study.outcome.take_rows(rows), path.scores(encoded, step)
+    own_error = BALANCED_ERROR.losses(outcome, as_outputs(scores)).mean()
     swaps: dict[int, dict[int, Swap]] = {int(feature): {} for feature in signature}
     n_tried = dict.fromkeys(swaps, 0)
     for term, correlation, column in candidates:
@@ -58,16 +61,16 @@ def find_stand_ins(
         n_tried[replaced] += 1
         original = encoded[:, [term]]
         length = np.copysign(np.linalg.norm(original), correlation)
-        change = length * _unit(problem.apply(column, rows)) - original
+        change = length * _unit(study.apply(column, rows)) - original
         swapped = scores + change * path.weights[step, :, term]
-        added_error = float(np.mean(weights * (decide(swapped) != labels)) - own_error)
+        added_error = float(BALANCED_ERROR.losses(outcome, as_outputs(swapped)).mean() - own_error)
         if added_error <= tolerance:
             swaps[replaced].setdefault(feature, Swap(feature, correlation, added_error))
     return {feature: list(found.values())[:MAX_STAND_INS] for feature, found in swaps.items()}
 
 
 def _correlated(
-    problem: Problem,
+    study: SignatureStudy,
     rows: Codes,
     terms: Codes,
     unit_terms: Floats,
@@ -75,10 +78,10 @@ def _correlated(
     block: Codes,
 ) -> list[_Candidate]:
     """The block's columns, outside the signature, that go most closely with each term."""
-    encoder, encoded = problem.encode(rows, block)
+    encoder, encoded = study.encode(rows, block)
     correlations = np.clip(unit_terms.T @ _unit(encoded), -1, 1)
     correlations[:, np.isin(encoder.source, signature)] = 0
-    least = _least_correlation(len(rows), problem.n_features)
+    least = _least_correlation(len(rows), study.n_features)
     return [
         _Candidate(term, float(row[column]), take_terms(encoder, np.array([column])))
         for term, row in zip(terms, correlations, strict=True)

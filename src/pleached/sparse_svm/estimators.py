@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError
-from pleached.runtime.parallel import run_each
+from pleached.runtime.run import run_each
 from pleached.sparse_svm.path import (
     ClassWeight,
     SparsePath,

@@ -6,8 +6,7 @@ import numpy as np
 
 from pleached.runtime.arrays import Codes, Floats
 from pleached.sparse_svm.basis import VIOLATED, empty_basis, invert_afresh
-from pleached.sparse_svm.duals import PathState
-from pleached.sparse_svm.pivots import ARRIVED, DRIFTED, LOST, advance
+from pleached.sparse_svm.pivots import ARRIVED, DRIFTED, LOST, PathState, advance
 from pleached.sparse_svm.programme import Programme, Solution
 
 # Far above rounding error, and far below any difference between samples that matters.

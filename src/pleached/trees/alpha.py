@@ -8,11 +8,11 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from pleached.dataset.prepare import as_dataset
-from pleached.runtime.parallel import run_each
 from pleached.runtime.progress import Progress, silent
+from pleached.runtime.run import run_each
+from pleached.trees.binning import TreeSample
 from pleached.trees.parameters import check_parameters
-from pleached.trees.sample import TreeSample
-from pleached.trees.stopping import run_trial
+from pleached.trees.stopping import fit_subsample
 
 CART = -1.0
 ALPHAS = tuple(tenths / 10 for tenths in range(10))
@@ -116,4 +116,4 @@ def scan_alphas(
 
 
 def _score(sample: TreeSample, seed: np.random.SeedSequence, **settings: Any) -> float:
-    return run_trial(sample, seed, **settings).score
+    return fit_subsample(sample, seed, **settings).score

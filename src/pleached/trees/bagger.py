@@ -7,13 +7,13 @@ import numpy as np
 
 from pleached.runtime.arrays import Array, power_of_two_near
 from pleached.runtime.threads import share_out, worthwhile_threads
+from pleached.trees.binning import TreeSample
 from pleached.trees.ensemble import first_nodes, join_nodes
-from pleached.trees.kernels.bagging import bag
-from pleached.trees.kernels.barrier import WorkerSlot, make_slots
+from pleached.trees.kernels.choosing import WorkerSlot, make_slots
 from pleached.trees.kernels.exact import make_exact
 from pleached.trees.kernels.growing import make_grower
 from pleached.trees.kernels.layout import BinCodes, Nodes, Rules, empty_nodes
-from pleached.trees.sample import TreeSample
+from pleached.trees.kernels.rounds import bag
 from pleached.trees.team import feature_team, run_together, trees_per_call
 
 _VALUES_PER_THREAD = 50_000  # tried at the roots of its trees: fewer do not repay starting it

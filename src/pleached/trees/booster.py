@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
+from pleached.trees.binning import TreeSample
 from pleached.trees.ensemble import first_nodes, join_nodes
 from pleached.trees.kernels.growing import Grower, make_grower
 from pleached.trees.kernels.layout import BinCodes, Nodes, empty_nodes, make_rules
 from pleached.trees.kernels.packed import Packed, make_packed
 from pleached.trees.kernels.rounds import BLOCK_ROWS, Fit, boost
-from pleached.trees.sample import TreeSample
 from pleached.trees.team import quickest_team, run_together, trees_per_call
 
 

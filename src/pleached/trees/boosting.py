@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pleached.runtime.arrays import Array
 from pleached.runtime.errors import InputError
-from pleached.trees.binning import DEFAULT_BINS, BinnedFeatures
+from pleached.trees.binning import DEFAULT_BINS, BinnedFeatures, TreeSample
 from pleached.trees.booster import Booster, BoostingSettings, scores_to_probabilities
 from pleached.trees.estimator import (
     ConservativeClassifier,
@@ -16,7 +16,6 @@ from pleached.trees.estimator import (
     ManyTrees,
 )
 from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE
-from pleached.trees.sample import TreeSample
 
 Stages = Iterable[int] | None
 

@@ -1,14 +1,14 @@
 """Fitted trees, and their predictions."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from pleached.runtime.arrays import Array
 from pleached.runtime.errors import InputError
-from pleached.runtime.lanes import N_LANES
+from pleached.runtime.intrinsics import N_LANES
 from pleached.runtime.threads import even_ranges, share_out, worthwhile_threads
 from pleached.trees.binning import BinnedFeatures, as_floats, bins_of_levels
 from pleached.trees.kernels.descent import Routes, add_leaves, write_splits
@@ -21,47 +21,19 @@ _NODES_PER_ROW = 4  # of a tree, that a block of rows is worth bringing into the
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
+class Trees:
     """One or more trees whose leaves are summed.
 
     Attributes:
-        records: Every node, as `kernels.layout.NODE` describes it, tree after tree.
         level_bins: For each nominal feature, the bin of each of its codes.
     """
 
-    records: Array
     routes: Routes
     level_bins: dict[int, Array]
     n_features: int
 
-    @classmethod
-    def from_nodes(cls, nodes: Nodes, binned: BinnedFeatures) -> Self:
-        records = nodes.records
-        splits, missing_right = np.empty(len(records), SPLIT), np.empty(len(records), bool)
-        is_nominal = binned.codes.is_nominal
-        write_splits(records, binned.lows, binned.highs, is_nominal, splits, missing_right)
-        roots = tree_starts(records)
-        depths = np.maximum.reduceat(records["depth"], roots)
-        roots = roots.astype(np.uint32)  # as the kernel numbers nodes
-        routes = Routes(roots, depths, splits, missing_right, nodes.left_levels, nodes.values)
-        return cls(records, routes, binned.level_bins, binned.n_features)
-
     def __len__(self) -> int:
         return len(self.routes.roots)
-
-    def importances(self) -> Array:
-        """Each feature's share of the gain of all splits."""
-        gains = np.bincount(self.records["feature"], self.records["gain"], self.n_features)
-        return gains / gains.sum() if gains.any() else gains
-
-    def cut_at(self, depth: int) -> Self:
-        """For prediction only: the same trees with their nodes at `depth` as leaves."""
-        is_cut, splits = self.records["depth"] == depth, self.routes.splits.copy()
-        splits["threshold"][is_cut], splits["to_left"][is_cut] = np.inf, 0
-        missing_right = self.routes.missing_right & ~is_cut
-        return replace(
-            self, routes=self.routes._replace(splits=splits, missing_right=missing_right)
-        )
 
     def sum_leaves(self, values: Array, start: Array, n_jobs: int | None) -> Array:
         """(n_rows, n_sums): `start` plus every tree's leaf."""
@@ -89,7 +61,7 @@ class Ensemble:
         routes = routes._replace(roots=routes.roots[trees], depths=routes.depths[trees])
         # A block of rows should fit the cache, yet be worth bringing a large tree into it for.
         block = min(_BLOCK_BYTES // rows[0].nbytes, _MAX_BLOCK_ROWS)
-        block = max(block, len(self.records) // len(self) // _NODES_PER_ROW, _MIN_BLOCK_ROWS)
+        block = max(block, len(routes.splits) // len(self) // _NODES_PER_ROW, _MIN_BLOCK_ROWS)
 
         def work(share: range) -> bool:
             own, (nodes, moving) = slice(share.start, share.stop), np.empty((2, block), np.uint32)
@@ -108,6 +80,39 @@ class Ensemble:
         for feature, level_bins in self.level_bins.items():
             rows[:, feature] = bins_of_levels(rows[:, feature], level_bins)
         return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(Trees):
+    """Trees with `records` of how they grew: every `kernels.layout.NODE`, tree after tree."""
+
+    records: Array
+
+    @classmethod
+    def from_nodes(cls, nodes: Nodes, binned: BinnedFeatures) -> Self:
+        records = nodes.records
+        splits, missing_right = np.empty(len(records), SPLIT), np.empty(len(records), bool)
+        is_nominal = binned.codes.is_nominal
+        write_splits(records, binned.lows, binned.highs, is_nominal, splits, missing_right)
+        roots = tree_starts(records)
+        depths = np.maximum.reduceat(records["depth"], roots)
+        roots = roots.astype(np.uint32)  # as the kernel numbers nodes
+        routes = Routes(roots, depths, splits, missing_right, nodes.left_levels, nodes.values)
+        return cls(routes, binned.level_bins, binned.n_features, records)
+
+    def importances(self) -> Array:
+        """Each feature's share of the gain of all splits."""
+        gains = np.bincount(self.records["feature"], self.records["gain"], self.n_features)
+        return gains / gains.sum() if gains.any() else gains
+
+    def cut_at(self, depth: int) -> Trees:
+        """The same trees with their nodes at `depth` as leaves."""
+        is_cut, splits = self.records["depth"] == depth, self.routes.splits.copy()
+        splits["threshold"][is_cut], splits["to_left"][is_cut] = np.inf, 0
+        routes = self.routes._replace(
+            splits=splits, missing_right=self.routes.missing_right & ~is_cut
+        )
+        return Trees(routes, self.level_bins, self.n_features)
 
 
 def first_nodes(nodes: Nodes, count: int) -> Nodes:

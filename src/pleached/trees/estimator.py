@@ -12,11 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pleached.runtime.arrays import Array, power_of_two_near
 from pleached.runtime.errors import InputError
-from pleached.trees.binning import BinnedFeatures
+from pleached.trees.binning import BinnedFeatures, TreeSample
 from pleached.trees.categories import Categories
 from pleached.trees.ensemble import Ensemble
 from pleached.trees.parameters import check_parameters
-from pleached.trees.sample import TreeSample
 from pleached.trees.stopping import Trainer, grow_while_improving
 
 _FLOATS = [np.float64, np.float32]

@@ -12,11 +12,10 @@ import numpy as np
 
 from pleached.runtime.arrays import Array
 from pleached.runtime.errors import InputError
-from pleached.trees.binning import BinnedFeatures, as_floats
+from pleached.trees.binning import BinnedFeatures, TreeSample, as_floats
 from pleached.trees.booster import Booster, BoostingSettings
 from pleached.trees.ensemble import Ensemble, first_trees, join_nodes
 from pleached.trees.kernels.layout import Nodes
-from pleached.trees.sample import TreeSample
 
 ROUNDS_PER_CHECK = 10
 MIN_ROWS = 40
@@ -83,7 +82,7 @@ class SubsampleFit:
     score: float
 
 
-def run_trial(
+def fit_subsample(
     sample: TreeSample,
     seed: np.random.SeedSequence,
     *,

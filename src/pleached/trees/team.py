@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 from pleached.runtime.threads import Answer, even_ranges, worthwhile_threads
-from pleached.trees.kernels.barrier import WorkerSlot, make_slots
+from pleached.trees.kernels.choosing import WorkerSlot, make_slots
 from pleached.trees.kernels.layout import BinCodes
 
 Team = list[tuple[WorkerSlot, range]]  # each member's seat, and the features that it searches

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from pleached.report.stored import load_document
+from pleached.report.folder import load_document
 
 
 def test_the_demo_runs_every_analysis_and_finds_what_was_planted(pleached_command):

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from pleached.dataset.prepare import as_table
 from pleached.dataset.table import Table
-from pleached.interactions.columns.bases import weighted_bases
-from pleached.interactions.columns.corners import Corners, _shares
+from pleached.interactions.columns.bases import Corners, _shares, weighted_bases
 from pleached.interactions.columns.features import Features
 
 N = 3000

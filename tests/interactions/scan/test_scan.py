@@ -7,13 +7,19 @@ from hypothesis import strategies as st
 
 from pleached.dataset.table import Column, Kind, Table
 from pleached.interactions.columns.features import Features
-from pleached.interactions.scan import packed, plan
+from pleached.interactions.scan import passes, plan
 from pleached.interactions.scan import scanner as scan_module
-from pleached.interactions.scan.batches import Work, cut_into_pieces, make_batches
-from pleached.interactions.scan.dense import LIMITS, dense_scanners
-from pleached.interactions.scan.packed import packed_scanners, runs_of_rows
-from pleached.interactions.scan.plan import Pass, larger_passes, pair_passes
+from pleached.interactions.scan.passes import LIMITS, dense_scanners, packed_scanners, runs_of_rows
+from pleached.interactions.scan.plan import (
+    Pass,
+    Work,
+    cut_into_pieces,
+    larger_passes,
+    make_batches,
+    pair_passes,
+)
 from pleached.interactions.scan.scanner import Scan
+from pleached.runtime.run import Run
 
 
 def features_of(numbers=None, genotypes=None):
@@ -34,7 +40,7 @@ def calls(rng, n_rows, n_snps, missing=0.0):
 
 def scan_of(features, *residuals, n_jobs=1):
     scaled = Scan.scaled(np.array(residuals, float))
-    return Scan(features, scaled, np.zeros(features.n_searched), n_jobs)
+    return Scan(features, scaled, np.zeros(features.n_searched), Run(n_jobs=n_jobs))
 
 
 def products(layers, group):
@@ -147,7 +153,7 @@ def test_runs_hold_each_row_once_and_nearly_all_of_the_variance(n_rows, kind):
         residual = 0.1 * residual + (rng.random(n_rows) < (0.5 if kind == "cases" else 0.02))
     runs = runs_of_rows(residual)
     assert sorted(np.concatenate(runs)) == list(range(n_rows))
-    assert max(map(len, runs)) <= packed.MAX_WORDS_PER_RUN * 32
+    assert max(map(len, runs)) <= passes.MAX_WORDS_PER_RUN * 32
     lost = sum(len(run) * residual[run].var() for run in runs)
     assert lost <= 0.0401 * n_rows * residual.var()
 

@@ -7,7 +7,7 @@ from pleached.dataset.prepare import as_table
 from pleached.dataset.table import Table
 from pleached.interactions.columns.features import Features
 from pleached.interactions.columns.kernels import best_sides
-from pleached.interactions.search.boxes import leading_boxes
+from pleached.interactions.search.candidates import leading_boxes
 
 
 @given(st.integers(0, 99))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
-from pleached.interactions.search.multiplicity import SearchPenalty, q_values
+from pleached.interactions.search.state import SearchPenalty, q_values
 
 
 @given(st.integers(2, 9), st.sets(st.integers(0, 8)), st.integers(2, 4))

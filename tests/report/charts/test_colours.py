@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 
-from pleached.report.charts.colours import AMOUNT, DEPARTURE, NO_DATA, Ramp, ink_on
+from pleached.report.charts.model import AMOUNT, DEPARTURE, NO_DATA, Ramp, ink_on
 
 
 def luminance(colour):

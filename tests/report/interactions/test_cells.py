@@ -2,10 +2,8 @@ from itertools import product
 
 import pytest
 
-from pleached.report.charts.colours import DEPARTURE, NO_DATA
-from pleached.report.charts.model import Label
-from pleached.report.interactions.cells import cells_chart
-from pleached.report.interactions.grid import CellGrid
+from pleached.report.charts.model import DEPARTURE, NO_DATA, Label
+from pleached.report.interactions.cells import CellGrid, cells_chart
 
 
 def chart_of(axes, observed, expected, counts, odds_ratios=None):

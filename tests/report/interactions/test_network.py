@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 from pleached.report.charts.model import Dots, Label, Line
-from pleached.report.interactions.network import legible, network_chart
+from pleached.report.interactions.figures import legible, network_chart
 
 
 def group(members, effect=0.1):

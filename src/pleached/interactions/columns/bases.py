@@ -1,18 +1,34 @@
-"""The shapes that a group's interaction is tested in, and what each costs."""
+"""The shapes that a group's interaction is tested in, smooth ones and corners, and their shares.
+
+A corner's interaction is the product of its members' centred indicators, whichever side of each
+cut it lies on. Two corners are tested. The best on a grid of cuts pays for the whole grid. The one
+whose cuts best fit the group's lower-order effects pays once, since its test is adjusted for those.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
+from dataclasses import dataclass
+from functools import lru_cache, partial, reduce
+from itertools import combinations, product, repeat
 from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
 
 from pleached.constants import (
     CORNER_SHARE,
+    CUT_SHRINKAGE,
     EVERY_LEVEL_SHARE,
+    LEVENE_P_VALUE,
     NARROW_PRODUCT_SHARE,
     ROWS_PER_BASIS_COLUMN,
 )
+from pleached.glm.design import Dense, Product, members_of_parts, totals_by
 from pleached.interactions.columns.feature import Factor, Feature, Shape
 from pleached.interactions.columns.features import Basis, Features, Group
+from pleached.interactions.columns.kernels import best_cut
+from pleached.runtime.arrays import Floats, Singles
 
 # Each basis's share of the error rate: (shape, parameter, share) by order. Corners have the rest.
 # A product of four values has such heavy tails that their ranks test it better.
@@ -30,6 +46,11 @@ _SMOOTH = {
 }
 _ROWS_FOR_FINEST = 4000
 _MAX_COLUMNS = 1200
+_SIXTEENTHS = np.arange(1, 16)
+# The median is the likeliest cut, then the quartiles, and so on.
+_CUT_SHARES = np.array([1, 2, 1, 4, 1, 2, 1, 10, 1, 2, 1, 4, 1, 2, 1]) / 34
+_MAX_LEVELS = 8
+_PASSES = 2
 
 
 def group_of(basis: Basis) -> Group:
@@ -100,3 +121,166 @@ def _full_width(feature: Feature) -> int:
 def _size(basis: Basis) -> int:
     """The columns of the basis and of its lower terms."""
     return prod(factor.n_columns + 1 for factor in basis)
+
+
+@dataclass(frozen=True, eq=False)
+class _Choices:
+    """The indicators that one member offers.
+
+    Attributes:
+        bins: (n_rows,) the finest partition that they need; the last bin holds missing values.
+        table: (choices, bins) each indicator, centred.
+        shares: Of the error rate; they sum to 1.
+        tails: For each, its smaller side in sixteenths of the rows.
+    """
+
+    factors: list[Factor]
+    bins: NDArray[np.uint8]
+    table: Floats
+    shares: Floats
+    tails: NDArray[np.intp]
+
+
+class Corners:
+    def __init__(self, features: Features) -> None:
+        self._features = features
+        self._choices = lru_cache(256)(partial(_choices, features))
+
+    def best(self, group: Group, residuals: Floats, weights: Floats) -> tuple[Basis, float]:
+        """The corner with the most evidence for its cost, and its share of the error rate.
+
+        Corners overlap, so it gets the share that makes its p-value their weighted harmonic mean.
+
+        Args:
+            residuals, weights: (n_outputs, n_rows), in units of the noise.
+        """
+        choices = [self._choices(member, len(group) < 4) for member in group]
+        shape = [choice.table.shape[1] for choice in choices]
+        cells = choices[0].bins.astype(np.intp)
+        for choice, size in zip(choices[1:], shape[1:], strict=True):
+            cells *= size
+            cells += choice.bins
+        statistics = []
+        for residual, weight in zip(residuals, weights, strict=True):
+            scores = totals_by(cells, residual, prod(shape))
+            variances = totals_by(cells, weight, prod(shape))
+            for choice, size in zip(choices, shape, strict=True):
+                scores = scores.reshape(size, -1).T @ choice.table.T
+                variances = variances.reshape(size, -1).T @ choice.table.T**2
+            statistics.append(scores.ravel() ** 2 / (variances.ravel() + 1e-300))
+        shares = _shares(choices)
+        largest = np.max(statistics, axis=0)
+        best = int(np.argmax(largest + 2 * np.log(shares)))
+        # Each corner's share over its p-value, in the tail where that is exp(−χ²/2) / √χ².
+        against_best = (largest - largest[best]) / 2 + np.log(
+            (largest + 1) / (largest[best] + 1)
+        ) / 2
+        places = np.unravel_index(best, [len(choice.factors) for choice in choices])
+        basis = tuple(choice.factors[place] for choice, place in zip(choices, places, strict=True))
+        return basis, min(float(shares @ np.exp(against_best)), 1.0)
+
+    def inherited(self, group: Group, unfitted: Floats, weight: Floats) -> Basis:
+        """The corner whose lower terms best fit `unfitted`, which still holds their effects."""
+        medians = [int(self._features[member].cuts_at(np.array([0.5]))[0]) for member in group]
+        basis = tuple(map(factor_of, repeat(self._features), group, repeat(Shape.ABOVE), medians))
+        return self._moved(basis, unfitted, weight, is_own=False)
+
+    def cells(self, corner: Basis) -> NDArray[np.intp]:
+        """Each row's side of every cut, as one number."""
+        sides = [self._features.contrast(factor)[0] > 0 for factor in corner]
+        return np.ravel_multi_index(sides, (2,) * len(corner))
+
+    def has_even_noise(self, corner: Basis, residual: Floats, weight: Floats) -> bool:
+        """Levene's test across the corner's cells.
+
+        Under unequal noise, chance in the noisiest cell drives the lower terms and the corner's
+        own alike, so cuts that were chosen by the former are not free.
+        """
+        used = weight > 0
+        cells = np.unique(self.cells(corner)[used], return_inverse=True)[1]
+        scaled, counts = residual[used] / np.sqrt(weight[used]), np.bincount(cells)
+        sizes = np.abs(scaled - (np.bincount(cells, scaled) / counts)[cells])
+        between = np.sum(np.bincount(cells, sizes - sizes.mean()) ** 2 / counts)
+        return bool(
+            chdtrc(max(len(counts) - 1, 1), between / (sizes.var() + 1e-300)) > LEVENE_P_VALUE
+        )
+
+    def sharpen(self, basis: Basis, residual: Floats, weight: Floats) -> Basis:
+        """The corner with its cuts where they fit best. For fitting: no test has paid for it."""
+        return self._moved(basis, residual, weight, is_own=True)
+
+    def _moved(self, basis: Basis, residual: Floats, weight: Floats, *, is_own: bool) -> Basis:
+        """Move each cut in turn to where the corner's own term, or its lower ones, fit best."""
+        factors, n_still = list(basis), 0
+        movable = [place for place, factor in enumerate(basis) if factor.shape is Shape.ABOVE]
+        for place in _PASSES * movable:
+            contrasts = [self._features.contrast(factor) for factor in factors]
+            if is_own:
+                line = reduce(np.multiply, contrasts[:place] + contrasts[place + 1 :])[0]
+            else:
+                line = _lower_orders(contrasts, place, residual)
+            feature = self._features[basis[place].feature]
+            shrinkage = 0.0 if is_own else CUT_SHRINKAGE
+            cut = best_cut(feature.codes, feature.counts, line, residual, weight, shrinkage)
+            n_still = 1 if cut and cut != factors[place].parameter else n_still + 1
+            factors[place] = factors[place]._replace(parameter=cut or factors[place].parameter)
+            if n_still == len(movable):
+                break
+        return tuple(factors)
+
+
+def _choices(features: Features, index: int, is_fine: bool) -> _Choices:
+    feature = features[index]
+    grid = slice(None) if is_fine else slice(1, None, 2)
+    if feature.n_distinct <= 3:
+        cuts = np.arange(1, max(feature.n_distinct, 2))
+        shares: Floats = np.ones(len(cuts))
+    else:
+        cuts, places = np.unique(feature.cuts_at(_SIXTEENTHS[grid] / 16), return_inverse=True)
+        shares = totals_by(places, _CUT_SHARES[grid])
+    # A middle level alone: a heterozygote, or one of a nominal feature's commonest.
+    inner = (
+        1 + np.argsort(-feature.counts[1:-1], kind="stable")
+        if (feature.is_nominal or feature.n_distinct == 3)
+        else np.empty(0, np.intp)
+    )
+    levels = inner[: _MAX_LEVELS if is_fine else 2]
+    edges = np.unique(np.r_[0, cuts, levels, levels + 1, feature.n_distinct])
+    starts = edges[:-1]
+    inside = np.r_[starts >= cuts[:, None], starts == levels[:, None]]
+    means = inside @ np.add.reduceat(feature.counts, starts) / feature.n_observed
+    shares = np.r_[shares, np.full(len(levels), shares.mean())]
+    bins = np.repeat(np.arange(len(edges), dtype=np.uint8), np.r_[np.diff(edges), 1])
+    return _Choices(
+        [factor_of(features, index, Shape.ABOVE, int(cut)) for cut in cuts]
+        + [Factor(index, Shape.LEVEL, int(level)) for level in levels],
+        bins[feature.codes],
+        np.c_[inside - means[:, None], np.zeros(len(means))],
+        shares / shares.sum(),
+        np.rint(16 * np.minimum(means, 1 - means)).astype(np.intp),
+    )
+
+
+def _lower_orders(contrasts: list[Singles], place: int, residual: Floats) -> Singles:
+    """What one member's step is multiplied by in the lower terms of the best-fitting cell.
+
+    A cell's indicator is, up to a constant, the product over members of 1 + tilt × contrast,
+    where the tilt is the contrast's value on the cell's side.
+    """
+    sums = Dense([Product(contrasts, with_parts=True)], len(residual)).cross(residual)
+    tilts = np.array(list(product(*((line.min(), line.max()) for line in contrasts))))
+    # Each cell's coefficients on the same columns, less the corner's own and the constant.
+    members = members_of_parts(len(contrasts))[1:-1]
+    cells = np.where(members, tilts[:, None], 1).prod(axis=2)
+    best = tilts[np.argmax((cells @ sums[1:-1]) ** 2 / np.vecdot(cells, cells))]
+    others = [best[i] * contrasts[i][0] for i in range(len(contrasts)) if i != place]
+    return reduce(np.multiply, (1 + line for line in others)) - reduce(np.multiply, others)
+
+
+def _shares(choices: list[_Choices]) -> Floats:
+    """Half the error rate goes to all corners, and half to those with cuts at matching shares."""
+    spread = reduce(np.multiply.outer, [choice.shares for choice in choices]).ravel()
+    tails = np.ix_(*[choice.tails for choice in choices])
+    is_matched = reduce(np.logical_and, [tail == tails[0] for tail in tails[1:]]).ravel()
+    matched = is_matched * spread ** (1 / len(choices))
+    return (spread + matched / matched.sum()) / 2 if is_matched.any() else spread

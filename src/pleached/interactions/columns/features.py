@@ -1,13 +1,19 @@
-"""All the features of one search: coarse for scanning, and exact for the few that are tested."""
+"""The searched features as a whole: their bins, their correlations and their gaps."""
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from typing import Any, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.constants import MIN_LEVEL_SIZE, RELATED_CORRELATION
+from pleached.constants import (
+    GAP_AT_EXTREMES,
+    GAP_SCORE,
+    GAP_SHIFT,
+    MIN_LEVEL_SIZE,
+    RELATED_CORRELATION,
+)
 from pleached.dataset.table import Column, Table
 from pleached.glm.design import Product
 from pleached.interactions.columns.feature import Factor, Feature, Shape, mid_ranks, polynomials
@@ -27,6 +33,7 @@ _MAX_LEVELS = 1000
 # Bins by row and by column, the trees' subsamples of them, and the scan's bits.
 _BYTES_PER_VALUE = 5
 _VALUES_PER_BLOCK = 1 << 22
+_MAX_CHANNELS = 8
 
 
 class Features:
@@ -191,3 +198,43 @@ def _reorder(column: Column, codes: Floats, outcome: Floats) -> Column:
     order = np.argsort(totals / (sizes + 1), kind="stable")
     codes[observed] = np.argsort(order)[pooled[old]]
     return column._replace(levels=tuple(labels[level] for level in order))
+
+
+class Gaps(NamedTuple):
+    """Features by number.
+
+    Attributes:
+        related: Those whose gaps go with the outcome in any way. That may be by the feature's own
+            value, as at a limit of detection, so it still has to be allowed for in a test.
+        at_extremes: Those of them that were measured mostly where the outcome is extreme.
+    """
+
+    related: frozenset[int]
+    at_extremes: frozenset[int]
+
+    @classmethod
+    def of(cls, features: Features, y: Floats) -> Self:
+        """`y` is (n_outputs, n_rows)."""
+        n_missing = features.counts[:, 0]
+        if not n_missing.any():
+            return cls(frozenset(), frozenset())
+        share = np.clip(n_missing / features.n_rows, 1e-9, 1 - 1e-9)
+        error = 1 / np.sqrt(features.n_rows * share * (1 - share))
+
+        def lead_of_observed(line: Floats) -> Floats:
+            centred = (line - line.mean()) / (line.std() + 1e-12)
+            return -features.sums(centred)[:, 0] * error**2 * (n_missing > 0)
+
+        is_shifted, is_extreme = np.zeros((2, features.n_searched), bool)
+        for line in y[:_MAX_CHANNELS]:
+            _, codes, counts = np.unique(line, return_inverse=True, return_counts=True)
+            ranks = mid_ranks(counts / len(line))[codes]
+            shift = np.abs(lead_of_observed(ranks))
+            is_shifted |= shift > np.maximum(GAP_SCORE * error, GAP_SHIFT)
+            if len(counts) > 2:
+                lead = lead_of_observed(np.abs(ranks - 0.5))
+                is_shifted |= np.abs(lead) > np.maximum(GAP_SCORE * error, GAP_SHIFT)
+                is_extreme |= lead > np.maximum(
+                    np.maximum(GAP_SCORE * error, GAP_AT_EXTREMES), shift
+                )
+        return cls(*(frozenset(np.flatnonzero(each).tolist()) for each in (is_shifted, is_extreme)))

@@ -8,8 +8,8 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from pleached.dataset.outcome import REFERENCES
 from pleached.dataset.table import Kind
+from pleached.dataset.targets import REFERENCES
 from pleached.glm.design import totals_by
 from pleached.interactions.columns.feature import Factor, Feature, Shape
 from pleached.interactions.results import CellAxis, Cells

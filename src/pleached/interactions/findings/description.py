@@ -9,8 +9,9 @@ import numpy as np
 
 from pleached.constants import TAGGING_CORRELATION
 from pleached.dataset.dataset import Dataset
+from pleached.glm.likelihoods import Logistic
 from pleached.interactions.columns.features import Group
-from pleached.interactions.findings import effects
+from pleached.interactions.findings import estimates
 from pleached.interactions.findings.cells import Grid, Side
 from pleached.interactions.findings.estimates import Estimator
 from pleached.interactions.findings.saturation import explained_by_scale
@@ -18,8 +19,7 @@ from pleached.interactions.findings.surface import Surface
 from pleached.interactions.results import Cells, GroupResult, StandIns
 from pleached.interactions.scales import numbers_of
 from pleached.interactions.search.adjusted_test import null_model
-from pleached.interactions.search.multiplicity import q_values
-from pleached.interactions.search.state import SearchState
+from pleached.interactions.search.state import SearchState, q_values
 
 _PICTURES = 12
 _MAX_FITTED, _NEAR = 100, 0.15
@@ -110,7 +110,7 @@ class Describer:
         null = null_model(problem, without, state.mains, test.basis)
         evidence = problem.test(null, test)
         with_own = state.without(label, keep_own=True)
-        effect, interval = effects.share_explained(with_own, without, problem.units)
+        effect, interval = estimates.share_explained(with_own, without, problem.dependence)
         log_threshold = log(state.fdr * len(state.accepted) * test.share) - state.log_penalty(
             test.group
         )
@@ -124,10 +124,12 @@ class Describer:
             self._tested(label, None),
             effect=effect,
             effect_interval=interval,
-            direction=effects.direction(problem, null, test.group, evidence),
+            direction=estimates.direction(problem, null, test.group, evidence),
             estimate=estimate,
             form=form,
-            stability=effects.stability(null, evidence, problem.units, log_threshold, self.seed),
+            stability=estimates.stability(
+                null, evidence, problem.dependence, log_threshold, self.seed
+            ),
             rule=self._grid(sides, test.class_index).rule(),
             stand_ins=self._stand_ins(test.group),
             surface=Surface.of(problem.features, test.basis, coefficients),
@@ -137,7 +139,7 @@ class Describer:
         likelihood = self.state.model.likelihood
         y = (
             likelihood.y[class_index]
-            if likelihood.is_categorical
+            if isinstance(likelihood, Logistic)
             else numbers_of(self.dataset.outcome, "")
         )
         return Grid(sides, y, self.estimator.subject(class_index), self.estimator.is_share)

@@ -14,8 +14,7 @@ from pleached.glm.score_test import score_test
 from pleached.interactions.columns.feature import polynomials
 from pleached.interactions.columns.features import Group
 from pleached.interactions.search.adjusted_test import null_model
-from pleached.interactions.search.multiplicity import q_values
-from pleached.interactions.search.state import SearchState
+from pleached.interactions.search.state import SearchState, q_values
 from pleached.runtime.arrays import Floats, Singles
 
 _ROUNDS = 3
@@ -81,7 +80,7 @@ def _survive_a_link(state: SearchState, additive: Glm) -> set[Group]:
 def _is_curved(state: SearchState, additive: Glm) -> bool:
     """Tukey's test, with a cube beside the square so that a symmetric S shows too."""
     bends, n_outputs = Product((_bends(_indices(additive)[0], 3),)), len(additive.residual)
-    tests = (score_test(additive, bends, c, state.problem.units) for c in range(n_outputs))
+    tests = (score_test(additive, bends, c, state.problem.dependence) for c in range(n_outputs))
     return any(test.log_p < LOG_P_CURVED - log(n_outputs) for test in tests)
 
 

@@ -9,8 +9,7 @@ from scipy.special import ndtr
 from pleached.glm.design import BandedTerm, Product, Term
 from pleached.interactions.columns.feature import Feature, Shape
 from pleached.interactions.findings.cells import Side, name_of, usual_order, value_label
-from pleached.interactions.findings.effects import coefficients
-from pleached.interactions.findings.estimates import Estimator
+from pleached.interactions.findings.estimates import Estimator, coefficients
 from pleached.interactions.results import GroupResult, MainEffectResult, Subgroup
 from pleached.interactions.search.problem import terms_without
 from pleached.runtime.arrays import Singles
@@ -66,7 +65,7 @@ def main_effects(estimator: Estimator) -> tuple[MainEffectResult, ...]:
     model, rows = state.model.with_terms(terms).refreshed(), []
     for index, contrasts in chosen.items():
         for class_index in range(min(len(model.residual), _MAX_CLASSES)):
-            fit = coefficients(model, f"effect {index}", class_index, state.problem.units)
+            fit = coefficients(model, f"effect {index}", class_index, state.problem.dependence)
             rows += [
                 MainEffectResult(
                     features[index].column.name,
@@ -112,7 +111,7 @@ def _within(
     class_index = test.class_index if test else 0
     values, errors = (
         each.reshape(len(contrasts.lines), -1)
-        for each in coefficients(model, "within", class_index, problem.units)
+        for each in coefficients(model, "within", class_index, problem.dependence)
     )
     rows = []
     for place, (line, factor, meaning) in enumerate(zip(*contrasts, strict=True)):

@@ -16,8 +16,8 @@ from pleached.interactions.scan.tiles import (
     add_products,
 )
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import N_LANES, broadcast, load, store
 from pleached.runtime.jit import bare_kernel, step
-from pleached.runtime.lanes import N_LANES, broadcast, load, store
 
 # Two panels of this many rows fit the fastest cache, and their sums cannot overflow 32 bits.
 CHUNK_ROWS = 512

@@ -20,8 +20,8 @@ from pleached.interactions.scan.tiles import (
     weigh_shared_bits,
 )
 from pleached.runtime.arrays import Array
+from pleached.runtime.intrinsics import N_LANES, broadcast, load, store
 from pleached.runtime.jit import bare_kernel, step
-from pleached.runtime.lanes import N_LANES, broadcast, load, store
 
 WORD_ROWS = 32
 # Keeps the rounding error of an empty cell from passing for a score.

@@ -5,7 +5,7 @@ the sums of the residuals times one layer of each member. They only nominate; no
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import comb
 from time import thread_time
 
@@ -13,7 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.interactions.columns.features import Features, Group
-from pleached.interactions.scan.batches import (
+from pleached.interactions.scan.leaders import (
+    CHUNK_ROWS,
+    TOPS_PER_BATCH,
+    add_sums,
+    combine_tests,
+)
+from pleached.interactions.scan.passes import dense_scanners, packed_scanners
+from pleached.interactions.scan.plan import (
+    Pass,
     Ranked,
     Scanner,
     Work,
@@ -21,22 +29,14 @@ from pleached.interactions.scan.batches import (
     cut_into_pieces,
     kept_per_batch,
     make_batches,
-)
-from pleached.interactions.scan.dense import dense_scanners
-from pleached.interactions.scan.leaders import TOPS_PER_BATCH
-from pleached.interactions.scan.packed import packed_scanners
-from pleached.interactions.scan.plan import Pass, pair_passes
-from pleached.interactions.scan.rescoring_kernels import (
-    CHUNK_ROWS,
-    add_sums,
-    combine_tests,
+    pair_passes,
 )
 from pleached.interactions.scan.tiles import rounded_up
 from pleached.runtime.arrays import Array, Floats, Singles
 from pleached.runtime.errors import InputError
-from pleached.runtime.lanes import N_LANES
-from pleached.runtime.parallel import count_at_once, run_each
-from pleached.runtime.progress import Notice, Progress, silent
+from pleached.runtime.intrinsics import N_LANES
+from pleached.runtime.progress import Notice
+from pleached.runtime.run import Run, count_at_once, run_each
 
 ScoredGroup = tuple[float, Group]
 
@@ -68,8 +68,7 @@ class Scan:
     features: Features
     residuals: Singles
     bonus: Floats
-    n_jobs: int | None = 1
-    progress: Progress = silent
+    run: Run = field(default_factory=Run)
 
     @staticmethod
     def scaled(residuals: Floats) -> Singles:
@@ -144,9 +143,9 @@ class Scan:
         stage, total = f"Scanning {_NAMES[plan.order]}", len(pieces) * len(self.residuals)
         for class_index, scanner in enumerate(self._scanners(plan)):
             work, found = Work(scanner, self.bonus[plan.chosen], kept_per_batch(batches)), []
-            for ranked in run_each(work, pieces, self.n_jobs):
+            for ranked in run_each(work, pieces, self.run.n_jobs):
                 found.append(ranked)
-                self.progress(stage, class_index * len(pieces) + len(found), total)
+                self.run.progress(stage, class_index * len(pieces) + len(found), total)
             places, evidence = Ranked.joined(found)
             yield Ranked(np.sort(plan.chosen[places], axis=1), evidence)
 
@@ -164,7 +163,7 @@ def forecast(scan: Scan) -> None:
     costs = [plan.cost_per_row * scan.residuals.size for plan in passes]
     if sum(costs) < _WORTH_TIMING:
         return
-    n_cores = max(count_at_once(scan.n_jobs), 1)
+    n_cores = max(count_at_once(scan.run.n_jobs), 1)
     seconds = scan.seconds_for(passes[0]) * sum(costs) / costs[0] / n_cores
     sentence = (
         f"Scanning all {comb(scan.features.n_searched, 2):,} pairs takes about {in_words(seconds)} "
@@ -176,7 +175,7 @@ def forecast(scan: Scan) -> None:
             "candidates, or use a cluster."
         )
     if seconds >= _SECONDS_WORTH_SAYING:
-        scan.progress(Notice(f"{sentence}."))
+        scan.run.progress(Notice(f"{sentence}."))
 
 
 def in_words(seconds: float) -> str:

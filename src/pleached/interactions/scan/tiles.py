@@ -13,8 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from pleached.runtime.intrinsics import instruction
-from pleached.runtime.lanes import N_LANES
+from pleached.runtime.intrinsics import N_LANES, instruction
 
 PANELS_PER_TILE = 2
 LINES_PER_PRODUCT_TILE = 8

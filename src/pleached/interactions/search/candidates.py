@@ -1,10 +1,15 @@
-"""Which groups are put to the test: the trees' proposals, and the scans' within their budgets."""
+"""Which groups are put to the test: those that the scans, the trees and a beam search propose.
+
+A rule such as "all four high" leaves a trace in every subset of its members, and only a small part
+of it is their own interaction. So the box is far easier to see than that part is by scanning.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, groupby
+from heapq import nlargest
+from itertools import chain, combinations, groupby
 from math import comb, log
 from typing import NamedTuple
 
@@ -15,14 +20,15 @@ from pleached.constants import MAX_TESTED_MODIFIERS, N_TESTED_BY_RANK, SCAN_BUDG
 from pleached.glm.design import tensor
 from pleached.interactions.columns.bases import factor_of, group_of
 from pleached.interactions.columns.feature import Shape
-from pleached.interactions.columns.features import Group
+from pleached.interactions.columns.features import Features, Group
+from pleached.interactions.columns.kernels import best_sides
 from pleached.interactions.scan.plan import Pass, larger_passes, pair_passes
 from pleached.interactions.scan.scanner import Scan, ScoredGroup, forecast
-from pleached.interactions.search.boxes import leading_boxes
 from pleached.interactions.search.state import SearchState
 from pleached.runtime.arrays import Singles
-from pleached.runtime.progress import Progress
-from pleached.trees.proposals import propose_sets
+from pleached.runtime.run import Run
+from pleached.runtime.threads import share_out, worthwhile_threads
+from pleached.trees.paths import propose_sets
 
 _MAX_STRONG = 150
 # How many of each order are tested on the word of the trees, and of the boxes.
@@ -43,6 +49,13 @@ _MAX_PUT_OFF = 3
 _LEVELS_PER_STEM = 400
 _STEM_LIMIT = 8
 _MAX_STEM_VALUES = 4e9
+# The beam is as wide as this many values allow, within these limits.
+_VALUES, _WIDTHS = 3e7, (4, 32)
+# Searching a feature's bins takes as long as counting this many rows.
+_ROWS_PER_SEARCH = 200
+# So that one strong box cannot fill the beam with its children.
+_CHILDREN = 4
+_VALUES_PER_THREAD = 200_000
 
 
 @dataclass(frozen=True)
@@ -80,13 +93,11 @@ class CandidateGenerator:
         state: SearchState,
         max_order: int,
         sources: Sources,
-        seed: int,
-        n_jobs: int | None,
-        progress: Progress,
+        run: Run,
     ) -> None:
         self._state, self._features, self._sources = state, state.problem.features, sources
         self._max_order = min(max_order, self._features.n_searched)
-        self._seed, self._n_jobs, self._progress = seed, n_jobs, progress
+        self._run = run
         self._deviance_when: dict[object, float] = {}
         self._shortlists: dict[object, NDArray[np.intp]] = {}
         self._kept = (
@@ -146,7 +157,7 @@ class CandidateGenerator:
 
     def _from_trees(self) -> list[list[Group]]:
         """A ranked list for each order, and for each of the first few outputs."""
-        self._progress("Growing trees")
+        self._run.progress("Growing trees")
         groups = []
         for residual in self._state.model.residual[:_MAX_CHANNELS]:
             proposals = propose_sets(
@@ -158,8 +169,8 @@ class CandidateGenerator:
                 n_models=2,
                 n_rounds=30,
                 max_depth=4,
-                seed=self._seed,
-                n_jobs=self._n_jobs,
+                seed=self._run.seed,
+                n_jobs=self._run.n_jobs,
             )
             self.path_scores = {p.features: p.path_score for p in proposals} | self.path_scores
             for order in N_TESTED_BY_RANK:
@@ -173,7 +184,9 @@ class CandidateGenerator:
             return []
         search = partial(leading_boxes, self._features, self._fitted(), self._max_order)
         residuals = Scan.scaled(self._state.model.residual[:_MAX_CHANNELS])
-        return [groups[:_FROM_BOXES] for each in residuals for groups in search(each, self._n_jobs)]
+        return [
+            groups[:_FROM_BOXES] for each in residuals for groups in search(each, self._run.n_jobs)
+        ]
 
     def _fitted(self) -> list[int]:
         """The searched features whose main effects are in the model."""
@@ -185,7 +198,7 @@ class CandidateGenerator:
         matter = self._fitted()
         bonus[matter] = 2 * log(features.n_searched / max(len(matter), 1)) + 1e-6
         residuals = Scan.scaled(state.model.residual)
-        return Scan(features, residuals, bonus, self._n_jobs, self._progress)
+        return Scan(features, residuals, bonus, self._run)
 
     def _from_scans(self) -> Iterator[list[ScoredGroup]]:
         """The pairs with the extensions, and then each scan of larger groups."""
@@ -241,7 +254,7 @@ class CandidateGenerator:
         """For each order all that look strong, within reason, and at least the first few."""
         problem = self._state.problem
         kept: dict[int, dict[Group, bool]] = defaultdict(dict)
-        inflation = problem.design_effect(self._state.model)
+        inflation = problem.dependence.design_effect(self._state.model.residual)
         # About the χ² that the largest of so many null scores exceeds one time in a hundred.
         bars = {
             order: inflation * (2 * log(max(comb(self._features.n_searched, order), 1)) + 6)
@@ -276,3 +289,64 @@ def leading_of(state: SearchState, asked: list[Group]) -> Candidates:
     evidence = scan.with_each(features.contrast(factor_of(features, exposure, shape, 2)))
     ranked = sorted(asked, key=lambda pair: -evidence[sum(pair) - exposure])
     return Candidates(ranked[:MAX_TESTED_MODIFIERS], [])
+
+
+class _Box(NamedTuple):
+    """The rows of `outer` whose bin of the last member is from `low` to `high`."""
+
+    score: float
+    members: tuple[int, ...]
+    outer: NDArray[np.intp]
+    low: int
+    high: int
+
+    def rows(self, features: Features) -> NDArray[np.intp]:
+        bins = features.bins[self.members[-1]][self.outer]
+        return self.outer[(bins >= self.low) & (bins <= self.high)]
+
+
+def leading_boxes(
+    features: Features, fitted: list[int], max_order: int, residual: Singles, n_jobs: int | None
+) -> list[list[Group]]:
+    """For each order from 2 up, the members of the boxes that stand out most, the best first.
+
+    The `fitted` features' main effects have left no trace, so both their halves start a box.
+    """
+    size = (features.n_rows + _ROWS_PER_SEARCH) * features.n_searched
+    width, everyone = int(np.clip(_VALUES / size, *_WIDTHS)), np.arange(features.n_rows)
+    n_threads = worthwhile_threads(n_jobs, size // _VALUES_PER_THREAD)
+    beam = [half for index in fitted for half in _halves(features, index, everyone)][: width // 2]
+    beam += _narrowed(features, residual, (), everyone, width - len(beam))
+
+    def children(outer: _Box) -> list[_Box]:
+        return _narrowed(features, residual, outer.members, outer.rows(features), _CHILDREN)
+
+    leaders = []
+    for _ in range(2, max_order + 1):
+        boxes = sorted(chain(*share_out(children, beam, n_threads)), key=_score)
+        # Of boxes with the same members, the best comes last.
+        by_group = {tuple(sorted(box.members)): box for box in boxes}
+        beam = nlargest(width, by_group.values(), key=_score)
+        leaders.append([tuple(sorted(box.members)) for box in beam])
+    return leaders
+
+
+def _score(box: _Box) -> float:
+    return box.score
+
+
+def _halves(features: Features, index: int, rows: NDArray[np.intp]) -> list[_Box]:
+    below = features.shares[index].cumsum()
+    middle = int(np.abs(below - 0.5).argmin())
+    return [_Box(0, (index,), rows, 1, middle), _Box(0, (index,), rows, middle + 1, len(below))]
+
+
+def _narrowed(
+    features: Features, residual: Singles, members: Group, rows: NDArray[np.intp], count: int
+) -> list[_Box]:
+    """The best boxes within `rows` that one more feature makes."""
+    scores, ranges = np.zeros(features.n_searched), np.zeros((features.n_searched, 2), np.intp)
+    best_sides(features.bins, features.shares.shape[1], rows, residual[rows], scores, ranges)
+    scores[list(members)] = 0
+    best = np.argpartition(-scores, min(count, len(scores)) - 1)[:count].tolist()
+    return [_Box(scores[i], (*members, i), rows, *ranges[i].tolist()) for i in best if scores[i]]

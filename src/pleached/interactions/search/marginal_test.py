@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.constants import MIN_COMPLETE_ROWS, PARSIMONY
+from pleached.dataset.dependence import Dependence
 from pleached.glm.design import Dense, Design, Product, tensor, totals_by
 from pleached.glm.model import INTERCEPT, Glm
 from pleached.glm.score_test import (
     Direction,
     ScoreTestResult,
-    Units,
     best_direction,
     robust_statistic,
 )
@@ -109,17 +109,17 @@ class LocalFits:
         by_chance = max(rank - df - sum(factor.n_columns for factor in basis) - 1, 0)
         return self._log_tail(max(gain - by_chance, 0) * self._model.dispersion, df) < log_p
 
-    def robust_statistic(self, fit: LocalFit, units: Units) -> ScoreTestResult:
+    def robust_statistic(self, fit: LocalFit, dependence: Dependence) -> ScoreTestResult:
         """The careful test. Unfitted, a corner's lower terms would pass for noise in its cell."""
         class_index, best = fit.test.class_index, fit.direction
         weight = self._weight[class_index]
         vector = fit.columns.times(best.coefficients) * (weight > 0)
         residual = self._residual[class_index] - weight * fit.columns.times(best.others)
-        return robust_statistic(self._model, class_index, vector, residual, best, units)
+        return robust_statistic(self._model, class_index, vector, residual, best, dependence)
 
     def _log_tail(self, gain: float, df: int) -> float:
         statistic = gain / self._model.dispersion
-        if not self._model.likelihood.is_categorical:
+        if not self._model.likelihood.has_known_variance:
             free = max(self._model.n_present - self._model.rank, 1)
             statistic = least_squares_statistic(statistic, df, free)
         return log_chi2_tail(statistic, df)
@@ -178,7 +178,7 @@ def marginal_score_test(
         if fit := local.fit(corner, corner_share):
             # The noise is looked into only where the answer could change a decision.
             is_idle = min(fit.test.log_p, leader.log_p) > log_promising + _WITHIN_REACH / 2
-            is_free = is_idle or model.likelihood.is_categorical
+            is_free = is_idle or model.likelihood.has_known_variance
             if is_free or corners.has_even_noise(corner, own_residual, own_weight):
                 fits.append(fit)
     best = None
@@ -188,7 +188,7 @@ def marginal_score_test(
         if best is not None and best.log_p <= max(test.log_p, log_promising + _BEYOND_DOUBT):
             break
         if test.log_p < log_promising:
-            test = test.given(local.robust_statistic(fit, problem.units))
+            test = test.given(local.robust_statistic(fit, problem.dependence))
         if best is None or test.log_p < best.log_p:
             best, best_fit = test, fit
     return best and _with_support(best, best_fit, fits)
@@ -212,7 +212,7 @@ def _one_sided(problem: SearchProblem, local: LocalFits, group: Group) -> GroupT
     if hypothesis is None or not (fit := local.fit(hypothesis.basis, 1, hypothesis.class_index)):
         return None
     test = replace(fit.test, share=2.0, sign=hypothesis.sign)
-    return test.given(local.robust_statistic(fit, problem.units))
+    return test.given(local.robust_statistic(fit, problem.dependence))
 
 
 def _fitted_parts(model: Glm, group: Group, class_index: int) -> Floats:

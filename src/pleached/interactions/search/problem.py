@@ -7,18 +7,15 @@ from itertools import product
 from math import inf, log
 from typing import Self, cast
 
-import numpy as np
-
 from pleached.constants import MAX_MODEL_COLUMNS, ROOM_FOR_COVARIATES, ROWS_PER_MODEL_COLUMN
+from pleached.dataset.dependence import Dependence
 from pleached.glm.design import Term
 from pleached.glm.likelihoods import Likelihood
 from pleached.glm.model import Glm
-from pleached.glm.score_test import ScoreTestResult, Units, score_test
-from pleached.interactions.columns.bases import factor_of, group_of, parts_of
-from pleached.interactions.columns.corners import Corners
+from pleached.glm.score_test import ScoreTestResult, score_test
+from pleached.interactions.columns.bases import Corners, factor_of, group_of, parts_of
 from pleached.interactions.columns.feature import Factor, Shape
-from pleached.interactions.columns.features import Basis, Features, Group
-from pleached.interactions.columns.gaps import Gaps
+from pleached.interactions.columns.features import Basis, Features, Gaps, Group
 from pleached.interactions.columns.splines import BY_LEVEL, MainEffect, build_band, first_pieces
 from pleached.interactions.forms import Hypothesis
 from pleached.runtime.arrays import Floats
@@ -83,7 +80,7 @@ class SearchProblem:
 
     features: Features
     likelihood: Likelihood
-    units: Units = None
+    dependence: Dependence
     sets: tuple[int, ...] | None = None
     n_jobs: int | None = 1
     is_narrow: bool = False
@@ -103,13 +100,8 @@ class SearchProblem:
 
         Each unit, and each row outside the commonest class, can support one column at most.
         """
-        size = float(self.features.n_rows)
-        if self.likelihood.is_categorical:
-            rarer = min(size - self.likelihood.y.sum(axis=1).max(), self.likelihood.y.sum())
-            size = min(size, ROWS_PER_MODEL_COLUMN * rarer)
-        if self.units is not None:
-            size = min(size, ROWS_PER_MODEL_COLUMN * float(self.units.max() + 1))
-        return size
+        most = min(self.likelihood.max_columns, self.dependence.n_units)
+        return float(min(self.features.n_rows, ROWS_PER_MODEL_COLUMN * most))
 
     @property
     def max_columns(self) -> float:
@@ -182,21 +174,16 @@ class SearchProblem:
     def test(self, null: Glm, test: GroupTest, log_threshold: float = inf) -> ScoreTestResult:
         """The score test of a group in its basis, with most care if it could pass the threshold."""
         own, log_promising = self.features.product(test.basis), log_threshold + log(test.share)
-        return score_test(null, own, test.class_index, self.units, log_promising)
+        return score_test(null, own, test.class_index, self.dependence, log_promising)
 
     def n_informative(self, model: Glm, class_index: int) -> float:
         """`n_effective`, less the rows whose class the model already leaves in little doubt."""
-        if not self.likelihood.is_categorical:
-            return self.n_effective
-        return min(self.n_effective, 4 * float(model.weight[class_index].sum()))
-
-    def design_effect(self, model: Glm) -> float:
-        """How many times repeated measures inflate the variance of a sum of residuals."""
-        if self.units is None:
-            return 1.0
-        within = sum(np.sum(np.bincount(self.units, line) ** 2) for line in model.residual)
-        return max(1.0, within / (np.sum(model.residual**2) + 1e-300))
+        return min(self.n_effective, self.likelihood.n_informative(model.weight[class_index]))
 
     def noise(self, model: Glm) -> Floats:
         """Each residual's variance, for choosing terms: half assumed and half observed."""
-        return (model.residual**2 + model.dispersion * model.weight) * self.design_effect(model) / 2
+        return (
+            (model.residual**2 + model.dispersion * model.weight)
+            * self.dependence.design_effect(model.residual)
+            / 2
+        )

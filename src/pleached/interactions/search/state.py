@@ -1,8 +1,9 @@
-"""The state of a search: the model so far, and what a group needs in order to join it."""
+"""The state of a search: its model so far, and the weighted p-value that a group needs to join."""
 
-from collections.abc import Callable, Sequence
-from math import log
-from typing import cast
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from math import comb, log
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from pleached.constants import (
     EXPECTED_DISCOVERY_FACTOR,
     LOG_NEAR_MISS,
     LOG_OVERWHELMING,
+    ORDER_SHARES,
     ROOM_FOR_MAIN_EFFECTS,
 )
-from pleached.glm.likelihoods import Gaussian
 from pleached.glm.model import Glm
 from pleached.interactions.columns.bases import factor_of
 from pleached.interactions.columns.feature import Shape
@@ -21,18 +22,72 @@ from pleached.interactions.columns.features import Basis, Group
 from pleached.interactions.search.adjusted_test import adjusted_score_test
 from pleached.interactions.search.main_effects import improved
 from pleached.interactions.search.marginal_test import marginal_score_test
-from pleached.interactions.search.multiplicity import MultiplicityPenalty, SearchPenalty
 from pleached.interactions.search.problem import (
     GroupTest,
     SearchProblem,
     TermKey,
     members_of,
 )
+from pleached.runtime.arrays import Floats
 from pleached.runtime.threads import Answer, Piece, share_out, worthwhile_threads
 
 _MAIN_EFFECT_ROUNDS = 10
 _VALUES_FOR_THREADS = 1_000_000
 _MAX_THREADS = 8
+
+
+class MultiplicityPenalty(Protocol):
+    def __call__(self, group: Group) -> float:
+        """The log of what the group's p-value is multiplied by. 1 / those sum to 1 at most."""
+
+
+@dataclass(frozen=True)
+class SearchPenalty:
+    """The error rate is shared among orders, then by how many members have a main effect.
+
+    Groups of features that matter alone are few, so they are cheap; that is sound because a
+    group's test is adjusted for its members' main effects.
+    """
+
+    n_features: int
+    active: Collection[int]
+    max_order: int
+
+    def __call__(self, group: Group) -> float:
+        return self.of_stratum(len(group), sum(member in self.active for member in group))
+
+    def of_stratum(self, order: int, n_active: int) -> float:
+        sizes = [
+            comb(len(self.active), count) * comb(self.n_features - len(self.active), order - count)
+            for count in range(order + 1)
+        ]
+        orders = range(2, min(self.max_order, self.n_features) + 1)
+        share = ORDER_SHARES[order] / sum(ORDER_SHARES[each] for each in orders)
+        return log(max(sizes[n_active], 1)) + log(sum(map(bool, sizes)) / share)
+
+
+@dataclass(frozen=True)
+class ListPenalty:
+    """The user named the groups beforehand, so only those count."""
+
+    n_groups: int
+
+    def __call__(self, group: Group) -> float:
+        return log(self.n_groups)
+
+
+def q_values(log_weighted_ps: Sequence[float], n_ahead: int = 0) -> Floats:
+    """Benjamini and Hochberg's step-up, on p-values that are already multiplied by their price.
+
+    Args:
+        n_ahead: How many groups rank before all of these.
+    """
+    order = np.argsort(log_weighted_ps, kind="stable")
+    ranked = np.exp(np.minimum(np.array(log_weighted_ps)[order], 50))
+    ranked /= n_ahead + np.arange(1, len(order) + 1)
+    values = np.empty(len(order))
+    values[order] = np.minimum.accumulate(ranked[::-1])[::-1]
+    return np.minimum(values, 1.0)
 
 
 class SearchState:
@@ -109,12 +164,8 @@ class SearchState:
 
     def settle_outliers(self) -> None:
         """Replace gross outliers by the values that they count as, for all the fits to come."""
-        likelihood = self.model.likelihood
-        if isinstance(likelihood, Gaussian) and np.isfinite(likelihood.limit):
-            self.n_outliers = int(np.sum(np.abs(self.model.residual) >= likelihood.limit))
-            self.model = self.model.with_likelihood(
-                Gaussian(self.model.predictor + self.model.residual)
-            )
+        settled, self.n_outliers = self.model.likelihood.without_outliers(self.model.predictor)
+        self.model = self.model.with_likelihood(settled)
 
     def log_weighted_p(self, test: GroupTest | None) -> float:
         """The log of the p-value once the search is paid for."""

@@ -9,7 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pleached.resampling.fold import Fold, Setting, knob, log_priors
+from pleached.learners.learner import (
+    Fitted,
+    Linear,
+    Setting,
+    TrainingSet,
+    log_priors,
+    values_of,
+)
 from pleached.runtime.arrays import Codes, Floats
 
 # Keeps a singular covariance invertible when no shrinkage is asked for.
@@ -19,7 +26,7 @@ _NEGLIGIBLE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class _Covariance:
+class Covariance:
     """S = loadings · loadingsᵀ, or the diagonal matrix of `variances` if there are no loadings.
 
     Attributes:
@@ -57,20 +64,20 @@ class _Covariance:
         return (1 - shrinkages[:, None]) * self.variances + ridge, ridge
 
 
-def _diagonal(variances: Floats, otherwise: float) -> _Covariance:
+def _diagonal(variances: Floats, otherwise: float) -> Covariance:
     """`otherwise` is the mean variance to use if the rows do not vary."""
     mean = float(variances.mean())
-    return _Covariance(variances, None, mean if mean > _NEGLIGIBLE * otherwise else otherwise)
+    return Covariance(variances, None, mean if mean > _NEGLIGIBLE * otherwise else otherwise)
 
 
-def _full(residuals: Floats, diagonal: _Covariance) -> _Covariance:
+def _full(residuals: Floats, diagonal: Covariance) -> Covariance:
     n_rows, n_features = residuals.shape
     is_wide = n_rows < n_features
     gram = residuals @ residuals.T if is_wide else residuals.T @ residuals
     variances, axes = np.linalg.eigh(gram / n_rows)
     variances = np.maximum(variances, 0)
     loadings = residuals.T @ axes / np.sqrt(n_rows) if is_wide else axes * np.sqrt(variances)
-    return _Covariance(variances, loadings, diagonal.mean_variance)
+    return Covariance(variances, loadings, diagonal.mean_variance)
 
 
 class ClassMoments:
@@ -87,42 +94,47 @@ class ClassMoments:
         self.own = [_diagonal(each, self.pooled.mean_variance) for each in variances]
 
 
-class Gaussians:
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """A Gaussian for each class, at each of several shrinkages."""
+
+    log_priors: Floats
+    means: Floats
+    covariances: tuple[Covariance, ...]
+    shrinkages: Floats
+
+    def scores(self, rows: Floats) -> Floats:
+        densities = [
+            covariance.log_density(rows - mean, self.shrinkages)
+            for mean, covariance in zip(self.means, self.covariances, strict=True)
+        ]
+        return np.stack(densities, axis=-1) + self.log_priors
+
+
+def fit_discriminant(
+    training: TrainingSet, settings: Sequence[Setting], *, quadratic: bool, diagonal: bool
+) -> Fitted:
+    X, labels = training.encoded, training.outcome.values
+    moments = training.once("moments", lambda: ClassMoments(X, labels))
+    return gaussians(X, labels, moments, values_of(settings, "shrinkage"), quadratic, diagonal)
+
+
+def gaussians(
+    X: Floats,
+    labels: Codes,
+    moments: ClassMoments,
+    shrinkages: Sequence[float],
+    quadratic: bool,
+    diagonal: bool,
+) -> Fitted:
     """One Gaussian for each class, with one covariance for all or one each."""
-
-    def __init__(
-        self, X: Floats, labels: Codes, moments: ClassMoments, quadratic: bool, diagonal: bool
-    ) -> None:
-        self.log_priors, self.means, self.quadratic = moments.log_priors, moments.means, quadratic
-        if diagonal:
-            self.covariances = moments.own if quadratic else [moments.pooled]
-        elif quadratic:
-            self.covariances = [
-                _full(X[labels == label] - self.means[label], own)
-                for label, own in enumerate(moments.own)
-            ]
-        else:
-            self.covariances = [_full(X - self.means[labels], moments.pooled)]
-
-    def scores(self, X: Floats, shrinkages: Sequence[float]) -> Floats:
-        """(shrinkages, rows, classes)."""
-        shares = np.maximum(shrinkages, _MIN_SHRINKAGE)
-        if self.quadratic:
-            densities = [
-                covariance.log_density(X - mean, shares)
-                for mean, covariance in zip(self.means, self.covariances, strict=True)
-            ]
-            return np.stack(densities, axis=-1) + self.log_priors
-        centre = self.means.mean(axis=0)
-        weights = self.covariances[0].solve(self.means - centre, shares)
-        offsets = self.log_priors - 0.5 * (weights * (self.means + centre)).sum(axis=2)
-        return X @ weights.transpose(0, 2, 1) + offsets[:, None]
-
-
-def discriminant_scores(
-    fold: Fold, settings: Sequence[Setting], *, quadratic: bool, diagonal: bool
-) -> Floats:
-    train, test = fold.encoded
-    moments = fold.once("moments", lambda: ClassMoments(train, fold.labels))
-    gaussians = Gaussians(train, fold.labels, moments, quadratic, diagonal)
-    return gaussians.scores(test, knob(settings, "shrinkage"))
+    means, shares = moments.means, np.maximum(shrinkages, _MIN_SHRINKAGE)
+    if quadratic:
+        covariances = tuple(
+            own if diagonal else _full(X[labels == label] - means[label], own)
+            for label, own in enumerate(moments.own)
+        )
+        return Quadratic(moments.log_priors, means, covariances, shares)
+    pooled = moments.pooled if diagonal else _full(X - means[labels], moments.pooled)
+    weights = pooled.solve(means - means.mean(axis=0), shares)
+    return Linear(weights, moments.log_priors - (weights * (means + means.mean(axis=0))).sum(2) / 2)

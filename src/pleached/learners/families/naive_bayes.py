@@ -1,49 +1,58 @@
 """Naive Bayes on discretised features. One sort serves every number of bins."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from pleached.resampling.bins import count_cells, find_edges, sum_cells
-from pleached.resampling.fold import Fold, Setting, by_knob, empty_scores, log_priors
+from pleached.learners.learner import (
+    Fitted,
+    Setting,
+    Several,
+    TrainingSet,
+    log_priors,
+    runs_of,
+    values_of,
+)
+from pleached.resampling.kernels import count_cells, find_edges, sum_cells
 from pleached.runtime.arrays import Codes, Floats
 
 
-class CellCounts:
-    """How often each class falls in each bin or level of each feature."""
+@dataclass(frozen=True, eq=False)
+class NaiveBayes:
+    """`tables` is (smoothings, classes, cells): the log chance of each bin or level in each class.
 
-    def __init__(
-        self, values: Floats, ordered: Floats, n_levels: Codes, labels: Codes, n_bins: int
-    ) -> None:
-        self.edges, self.n_levels = find_edges(ordered, n_bins), n_levels
-        self.sizes = np.where(n_levels > 0, n_levels, np.isfinite(self.edges).sum(axis=1) + 1)
-        self.starts = np.concatenate([[0], self.sizes.cumsum()])
-        self.log_priors = log_priors(labels)
-        self.counts = count_cells(
-            values, labels, len(self.log_priors), self.edges, n_levels, self.starts
-        )
+    `resampling.bins` describes `edges` and `starts`.
+    """
 
-    def scores(self, values: Floats, smoothing: float) -> Floats:
-        smoothed = self.counts + smoothing
-        totals = np.add.reduceat(smoothed, self.starts[:-1], axis=1)
-        table = np.log(smoothed / np.repeat(totals, self.sizes, axis=1))
+    edges: Floats
+    n_levels: Codes
+    starts: Codes
+    tables: Floats
+    log_priors: Floats
+
+    @classmethod
+    def fit(cls, training: TrainingSet, n_bins: int, smoothings: Sequence[float]) -> Self:
+        values, n_levels, labels = training.values, training.n_levels, training.outcome.values
+        edges = find_edges(training.once("sorted", lambda: np.sort(values.T.copy())), n_bins)
+        sizes = np.where(n_levels > 0, n_levels, np.isfinite(edges).sum(axis=1) + 1)
+        starts, priors = np.concatenate([[0], sizes.cumsum()]), log_priors(labels)
+        counts = count_cells(values, labels, len(priors), edges, n_levels, starts)
+        smoothed = counts + np.array(smoothings)[:, None, None]
+        totals = np.repeat(np.add.reduceat(smoothed, starts[:-1], axis=2), sizes, axis=2)
         # A level that no training row has is no evidence for the smaller class.
-        table *= self.counts.any(axis=0)
-        return self.log_priors + sum_cells(values, table, self.edges, self.n_levels, self.starts)
+        return cls(edges, n_levels, starts, np.log(smoothed / totals) * counts.any(axis=0), priors)
+
+    def scores(self, rows: Floats) -> Floats:
+        cells = self.edges, self.n_levels, self.starts
+        return self.log_priors + np.array([sum_cells(rows, table, *cells) for table in self.tables])
 
 
-def sorted_by_feature(values: Floats) -> Floats:
-    ordered = values.T.copy()
-    ordered.sort(axis=1)
-    return ordered
-
-
-def naive_bayes_scores(fold: Fold, settings: Sequence[Setting]) -> Floats:
-    train, test = fold.raw
-    ordered = sorted_by_feature(train)
-    scores = empty_scores(fold, settings)
-    for n_bins, places in by_knob(settings, "bins").items():
-        counts = CellCounts(train, ordered, fold.n_levels, fold.labels, n_bins)
-        for place in places:
-            scores[place] = counts.scores(test, settings[place]["smoothing"])
-    return scores
+def fit_naive_bayes(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
+    return Several(
+        tuple(
+            NaiveBayes.fit(training, n_bins, values_of(own, "smoothing"))
+            for n_bins, own in runs_of(settings, "bins")
+        )
+    )

@@ -1,14 +1,22 @@
 """A perceptron with one hidden layer, trained by back-propagation on the squared error."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from pleached.learners.kernels.backpropagation import train
-from pleached.resampling.fold import Fold, Setting, by_knob, empty_scores
+from pleached.learners.learner import (
+    Fitted,
+    Setting,
+    Several,
+    TrainingSet,
+    runs_of,
+    values_of,
+)
 from pleached.runtime.arrays import Codes, Floats, Singles, aligned_zeros
-from pleached.runtime.lanes import N_LANES
+from pleached.runtime.intrinsics import N_LANES
 
 LEARNING_RATE = 0.2
 # After this many steps the rate has halved; it goes on falling as one over the steps.
@@ -25,6 +33,19 @@ def with_constant(X: Floats) -> Singles:
     rows = aligned_zeros((len(X), width), np.float32)
     rows[:, : X.shape[1]], rows[:, -1] = X, 1
     return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """Each layer's weights, a row for each unit with its bias last."""
+
+    hidden: Singles
+    output: Singles
+
+    def scores(self, rows: Floats) -> Floats:
+        """log((output + 1) / 2), since an output trained on ±1 estimates 2·P(class) − 1."""
+        hidden = np.tanh(rows @ self.hidden[:, :-1].T + self.hidden[:, -1])
+        return -np.logaddexp(0, -2 * (hidden @ self.output[:, :-1].T + self.output[:, -1]))[None]
 
 
 class Network:
@@ -61,19 +82,17 @@ class Network:
             train(rows, labels, orders, rates, self.hidden, self.output)
             self.n_epochs += len(epochs)
 
-    def scores(self, X: Floats) -> Floats:
-        """log((output + 1) / 2), since an output trained on ±1 estimates 2·P(class) − 1."""
-        hidden = np.tanh(X @ self.hidden[:, : X.shape[1]].T + self.hidden[:, -1])
-        return -np.logaddexp(0, -2 * (hidden @ self.output[:, :-1].T + self.output[:, -1]))
+    def fitted(self, n_columns: int) -> Perceptron:
+        """The weights as they now are."""
+        return Perceptron(self.hidden[:, [*range(n_columns), -1]], self.output.copy())
 
 
-def perceptron_scores(fold: Fold, settings: Sequence[Setting]) -> Floats:
-    """One run for each number of hidden units, scored as it passes each number of epochs."""
-    rows, test = with_constant(fold.encoded[0]), fold.encoded[1]
-    scores = empty_scores(fold, settings)
-    for n_hidden, places in by_knob(settings, "hidden_units").items():
-        network = Network(rows, fold.labels, n_hidden, LEARNING_RATE, fold.seed)
-        for place in sorted(places, key=lambda place: settings[place]["epochs"]):
-            network.train_until(rows, fold.labels, settings[place]["epochs"])
-            scores[place] = network.scores(test)
-    return scores
+def fit_perceptron(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
+    """One run for each number of hidden units, copied as it passes each number of epochs."""
+    rows, labels, fits = with_constant(training.encoded), training.outcome.values, []
+    for n_hidden, own in runs_of(settings, "hidden_units"):
+        network = Network(rows, labels, n_hidden, LEARNING_RATE, training.seed)
+        for n_epochs in values_of(own, "epochs"):
+            network.train_until(rows, labels, n_epochs)
+            fits.append(network.fitted(training.encoded.shape[1]))
+    return Several(tuple(fits))

@@ -15,8 +15,9 @@ from pleached.report.charts.axes import (
     widest,
     width_of,
 )
-from pleached.report.charts.colours import BLUE, MUTED, Ramp
 from pleached.report.charts.model import (
+    BLUE,
+    MUTED,
     WIDTH,
     Axis,
     Box,
@@ -26,6 +27,7 @@ from pleached.report.charts.model import (
     Line,
     Mark,
     Panel,
+    Ramp,
     Tick,
     Tiles,
 )

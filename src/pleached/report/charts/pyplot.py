@@ -7,8 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from pleached.report.charts.colours import INK, MUTED, PAPER, RULE
 from pleached.report.charts.model import (
+    INK,
+    MUTED,
+    PAPER,
+    RULE,
     TICK_GAP,
     TYPE_SIZE,
     WIDTH,

@@ -7,8 +7,11 @@ from itertools import groupby
 from math import log
 
 from pleached.report.charts.axes import room_below, room_beside
-from pleached.report.charts.colours import INK, MUTED, PAPER, RULE
 from pleached.report.charts.model import (
+    INK,
+    MUTED,
+    PAPER,
+    RULE,
     TICK_GAP,
     TYPE_SIZE,
     WIDTH,

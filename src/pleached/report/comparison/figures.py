@@ -17,8 +17,12 @@ from pleached.report.charts.axes import (
     thinned,
     width_of,
 )
-from pleached.report.charts.colours import BLUE, FAINT, INK, SERIES, VERMILION, Ramp, ink_on
 from pleached.report.charts.model import (
+    BLUE,
+    FAINT,
+    INK,
+    SERIES,
+    VERMILION,
     WIDTH,
     Box,
     Chart,
@@ -26,8 +30,10 @@ from pleached.report.charts.model import (
     Line,
     Mark,
     Panel,
+    Ramp,
     Tick,
     Tiles,
+    ink_on,
 )
 from pleached.report.charts.parts import MARGIN, RankedValue, colour_bar, key, ranked_chart
 from pleached.report.text import percent

@@ -8,9 +8,8 @@ from functools import cached_property
 from pleached.report.charts.axes import widest
 from pleached.report.charts.model import Chart
 from pleached.report.document import Document
-from pleached.report.interactions.cells import LABEL_ROOM, cells_chart, is_ranges
-from pleached.report.interactions.grid import CellGrid
-from pleached.report.interactions.network import legible, network_chart
+from pleached.report.interactions.cells import LABEL_ROOM, CellGrid, cells_chart, is_ranges
+from pleached.report.interactions.figures import legible, network_chart
 from pleached.report.interactions.summary import (
     ORDER_NAMES,
     Record,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from pleached.report.document import Document
+from pleached.report.interactions.cells import MIN_IN_A_CELL, CellGrid
 from pleached.report.interactions.chapter import Search
 from pleached.report.interactions.figures import (
     alpha_chart,
@@ -11,7 +12,6 @@ from pleached.report.interactions.figures import (
     reach_chart,
     scores_chart,
 )
-from pleached.report.interactions.grid import MIN_IN_A_CELL, CellGrid
 from pleached.report.interactions.summary import (
     Record,
     Section,

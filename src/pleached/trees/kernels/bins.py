@@ -3,9 +3,8 @@
 import numpy as np
 
 from pleached.runtime.arrays import Array
-from pleached.runtime.intrinsics import item
+from pleached.runtime.intrinsics import N_LANES, broadcast, count, item, load, store
 from pleached.runtime.jit import bare_kernel, step
-from pleached.runtime.lanes import N_LANES, broadcast, count, load, store
 from pleached.trees.kernels.layout import MISSING_BIN, N_BIN_CODES
 
 # A tail is long if its outermost bin would be this many times as wide as the average one.

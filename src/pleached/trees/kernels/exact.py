@@ -11,16 +11,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import CACHE_LINE, Array, aligned_zeros
-from pleached.runtime.intrinsics import fetch, item, prefetch, put
+from pleached.runtime.intrinsics import (
+    N_LANES,
+    broadcast,
+    convert,
+    fetch,
+    item,
+    load,
+    prefetch,
+    put,
+    store,
+    where,
+)
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, broadcast, convert, load, store, where
 from pleached.trees.kernels import criterion as methods
-from pleached.trees.kernels.criterion import implements
-from pleached.trees.kernels.histograms import (
+from pleached.trees.kernels.criterion import (
     MISSING_LEFT,
     NO_SPLIT,
     add_row,
     clear,
+    implements,
     keep_better,
     row_ahead,
     split_gain,

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from pleached.runtime.arrays import Array, aligned_zeros
-from pleached.runtime.intrinsics import item, put
+from pleached.runtime.intrinsics import N_LANES, broadcast, count, item, load, put, store, where
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, broadcast, count, load, store, where
 from pleached.trees.kernels import criterion as methods
-from pleached.trees.kernels.histograms import clear
+from pleached.trees.kernels.criterion import clear
 from pleached.trees.kernels.layout import N_BIN_CODES, BinCodes
 
 _ENTRY = np.dtype([("bin", np.int32), ("rank", np.int32), ("n_tied", np.int32)])

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array
-from pleached.runtime.intrinsics import item, prefetch
+from pleached.runtime.intrinsics import N_LANES, broadcast, item, load, prefetch, store, where
 from pleached.runtime.jit import step
-from pleached.runtime.lanes import N_LANES, broadcast, load, store, where
-from pleached.trees.kernels.histograms import add_row, clear, row_ahead
+from pleached.trees.kernels.criterion import add_row, clear, row_ahead
 from pleached.trees.kernels.layout import BinCodes
 
 _PANEL_BYTES = 36_000

@@ -1,4 +1,4 @@
-"""Rounds of gradient boosting.
+"""Growing many trees: independent ones, and the rounds of gradient boosting.
 
 For classes, each row's state is the exponential of its score, its *odds*. A tree multiplies the
 odds by the exponential of its leaf, so no exponential is taken per row. With two classes only the
@@ -15,8 +15,8 @@ import numpy as np
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import bare_kernel, step, vector_step
-from pleached.trees.kernels.barrier import WorkerSlot, all_reduce, all_reduce_scalar
-from pleached.trees.kernels.choosing import scramble
+from pleached.trees.kernels.choosing import WorkerSlot, all_reduce, all_reduce_scalar, scramble
+from pleached.trees.kernels.exact import Exact
 from pleached.trees.kernels.growing import Grower, grow, rows_of
 from pleached.trees.kernels.layout import BinCodes, Nodes, nodes_from
 from pleached.trees.kernels.packed import FULL_SCALE, HALF, Packed
@@ -27,6 +27,43 @@ BLOCK_ROWS = 1000
 _CHANCE_SHARE = 2 / np.pi
 _MAX_ODDS = 1e150  # so that their sums and ratios stay finite
 _TINY = 1e-290  # keeps the units above zero when the fit is perfect
+
+
+@step
+def _draw_rows(grower: Grower, criterion: Exact, weights: Array, bootstrap: bool, salt: int) -> int:
+    """List a tree's rows, each weighted by how often it was drawn. Returns how many there are."""
+    rows, counts = grower.rows[0], grower.rows[1]  # the second list is free until the root splits
+    for row in range(len(weights)):
+        counts[row] = not bootstrap
+    for draw in range(len(weights) if bootstrap else 0):
+        counts[scramble(salt + draw) % len(weights)] += 1
+    n_rows = 0
+    for row in range(len(weights)):
+        criterion.rows[row].weight = weights[row] * counts[row]
+        rows[n_rows] = row
+        n_rows += counts[row] > 0
+    return n_rows
+
+
+@bare_kernel
+def bag(
+    grower: Grower,
+    criterion: Exact,
+    codes: BinCodes,
+    weights: Array,
+    bootstrap: bool,
+    nodes: Nodes,
+    seeds: Array,
+) -> int:
+    """Add a tree to `nodes` for each seed. Returns the number of nodes."""
+    first_feature, n_nodes = grower.features[0], 0
+    for seed in seeds:
+        # Undo the last tree's shuffle, so that a tree depends on its seed alone.
+        for position in range(len(grower.features)):
+            grower.features[position] = first_feature + position
+        n_rows = _draw_rows(grower, criterion, weights, bootstrap, scramble(-seed))
+        n_nodes += grow(grower, criterion, codes, nodes_from(nodes, n_nodes), n_rows, seed)
+    return n_nodes
 
 
 class Fit(NamedTuple):

@@ -1,12 +1,14 @@
-"""The error of 0-1 loss as bias and variance, in Domingos's sense."""
+"""What a family's complexity costs: bias against variance, and Vapnik and Chervonenkis's bound."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp, log
 
 import numpy as np
 
 from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Codes
+from pleached.runtime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,3 +43,19 @@ def decompose(
     error = float(1 - shares[truth].mean())
     bias = float(1 - (is_main[truth] / is_main.sum(axis=1)).mean())
     return Decomposition(error, bias, float(1 - shares.max(axis=1).mean()), error - bias)
+
+
+def vc_bound(n: int, vc_dimension: int, epsilon: float) -> float:
+    """Vapnik and Chervonenkis's bound on the chance that some member's errors differ by over ε.
+
+    It is 4 · m(2n) · exp(−n·ε² / 8), where m(2n) is the most ways in which the family can label
+    2n points: at most (2e·n / d)ᵈ by Sauer's lemma, for a VC dimension d up to 2n. Half-spaces in
+    p dimensions have d = p + 1. A result of 1 is vacuous: it promises nothing.
+    """
+    if not (n >= 1 and vc_dimension >= 1 and 0 < epsilon <= 1):
+        raise InputError(
+            "The bound needs n and vc_dimension of at least 1, and epsilon above 0 and at most 1."
+        )
+    shattered = min(vc_dimension, 2 * n)
+    log_growth = shattered * (1 + log(2 * n / shattered))
+    return exp(min(0.0, log(4) + log_growth - n * epsilon**2 / 8))

@@ -6,7 +6,7 @@ import pytest
 from joblib import cpu_count, parallel_config
 
 from pleached.runtime.errors import InputError
-from pleached.runtime.parallel import count_at_once, run_each
+from pleached.runtime.run import count_at_once, run_each
 from pleached.runtime.threads import count_workers
 
 
