@@ -1,123 +1,128 @@
-"""`compare_classifiers` beside scikit-learn's nested GridSearchCV over a Pipeline.
+"""`compare_models` beside scikit-learn's nested GridSearchCV over a Pipeline.
 
 Both get the same families, grids, numbers of features, limits on rows, folds and cores.
 """
 
+import os
 from time import perf_counter
 from typing import Annotated
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.feature_selection import SelectKBest
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from typer import Argument, Option
 
 from benchmarks.harness import print_table, race
-from benchmarks.plain_estimators import plain_estimator
-from pleached import compare_classifiers
-from pleached.comparison.compare import _folds
+from benchmarks.plain_estimators import plain_estimator, plain_regressor
+from pleached import compare_models
+from pleached.comparison.compare import outer_folds
 from pleached.comparison.plan import ComparisonOptions, make_plan
 from pleached.dataset.prepare import as_dataset
-from pleached.learners.registry import LEARNERS
-from pleached.resampling.splits import interleave
 from pleached.resampling.study import Study
 
 
-class Candidate(ClassifierMixin, BaseEstimator):
+class Plain(BaseEstimator):
     """One family at one setting, trained on no more rows than the comparison gives it."""
 
     def __init__(self, name=None, setting=None, max_rows=None):
         self.name, self.setting, self.max_rows = name, setting, max_rows
 
     def fit(self, X, y):
-        rows = interleave(y, seed=0)[: self.max_rows]
-        model = plain_estimator(self.name, self.setting, len(rows), X.shape[1])
-        self.model_ = model.fit(X[rows], y[rows])
-        self.classes_ = model.classes_
+        X, y = X[: self.max_rows], y[: self.max_rows]
+        make = plain_regressor if is_number(y) else plain_estimator
+        self.model_ = make(self.name, self.setting, *X.shape).fit(X, y)
         return self
 
-    def predict(self, X):
-        return self.model_.predict(X)
+    def score(self, X, y):
+        """For classes, the share misclassified is its squared error too."""
+        return -np.mean(np.square(self.model_.predict(X) - y))
 
 
-def simulate(shape, seed=0):
-    """Gaussian features; the log-odds have five linear terms and one product."""
+def is_number(y):
+    return y.dtype.kind == "f"
+
+
+def simulate(shape, seed=0, numeric=False):
+    """Gaussian features; the log-odds, or the number, have five linear terms and one product."""
     n_rows, n_features = map(int, shape.split("x"))
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(n_rows, n_features))
-    log_odds = 2 * X[:, :5].sum(axis=1) + 3 * X[:, 5] * X[:, 6]
-    return X, (log_odds > rng.logistic(size=n_rows)).astype(int)
+    score = 2 * X[:, :5].sum(axis=1) + 3 * X[:, 5] * X[:, 6] - rng.logistic(size=n_rows)
+    return X, score if numeric else (score > 0).astype(int)
 
 
-def grid_search(X, y, design, plan, job, n_jobs):
-    """The mistakes on one outer fold of the family whose search scores best.
+def grid_search(X, y, plan, fold, n_jobs):
+    """The loss on one outer fold of the family whose search scores best.
 
     The filter comes first and there is no imputer, which is the quickest pipeline for these data.
     """
-    train, trial = job.split
-    inner = [
-        (train.searchsorted(split.train), train.searchsorted(split.trial))
-        for split in job.training.inner
-    ]
-    pipeline = Pipeline(
-        [("filter", SelectKBest()), ("scale", StandardScaler()), ("model", Candidate())]
-    )
+    train, test = fold.training.rows, fold.test
+    inner = [(train.searchsorted(a), train.searchsorted(b)) for a, b in fold.training.inner]
+    ranking = SelectKBest(f_regression if is_number(y) else f_classif)
+    pipeline = Pipeline([("filter", ranking), ("scale", StandardScaler()), ("model", Plain())])
     outcomes = []
     for name in plan.names:
         grid = [
             {
-                "filter__k": [trial.n_features],
+                "filter__k": [candidate.n_features],
                 "model__name": [name],
-                "model__setting": trial.settings,
-                "model__most_rows": [trial.learner.max_rows],
+                "model__setting": candidate.settings,
+                "model__max_rows": [candidate.learner.max_rows],
             }
-            for trial in plan.candidates
-            if trial.learner.name == name
+            for candidate in plan.candidates
+            if candidate.learner.name == name
         ]
         search = GridSearchCV(pipeline, grid, cv=inner, n_jobs=n_jobs, error_score="raise")
         search.fit(X[train], y[train])
-        outcomes.append((search.best_score_, np.sum(search.predict(X[trial]) != y[trial])))
+        outcomes.append((search.best_score_, -search.score(X[test], y[test])))
     return max(outcomes, key=lambda outcome: outcome[0])[1]
 
 
 def peer(X, y, folds, chosen, n_jobs):
-    """Seconds and mistakes for each chosen outer fold."""
-    design = Study.of(as_dataset(X, y))
-    plan = make_plan(design, ComparisonOptions(LEARNERS, folds, repeats=1))
-    jobs = _folds(design, plan, np.random.default_rng(0))
+    """Seconds and loss for each chosen outer fold."""
+    study = Study.of(as_dataset(X, y))
+    plan = make_plan(study, ComparisonOptions(folds=folds, repeats=1))
+    planned = outer_folds(study, plan, np.random.default_rng(0))
     for fold in chosen:
         start = perf_counter()
-        n_mistakes = grid_search(X, y, design, plan, jobs[fold], n_jobs)
-        yield perf_counter() - start, n_mistakes, len(jobs[fold].split.trial)
+        loss = grid_search(X, y, plan, planned[fold], n_jobs)
+        yield perf_counter() - start, loss
 
 
 def main(
     shape: Annotated[str, Argument(help="Rows x features, such as 72x7129.")] = "72x7129",
+    numeric: bool = False,
     folds: int = 5,
     jobs: int = 2,
     fold: Annotated[
         list[int] | None, Option(help="Time the peer on this outer fold only. Repeatable.")
     ] = None,
 ):
-    """With --fold, add up the peer's seconds over runs that together cover every fold."""
-    X, y = simulate(shape)
-    list(peer(*simulate("30x8"), 2, [0], jobs))  # starts its workers and loads the kernels
+    """With --fold, the peer's time is that of those folds, scaled up to all."""
+    os.environ["PYTHONWARNINGS"] = "ignore"  # of the peer's workers, on solvers' tolerances
+    (X, y), small = simulate(shape, numeric=numeric), simulate("30x8", numeric=numeric)
+    list(peer(*small, 2, [0], jobs))  # starts its workers and loads the kernels
 
     def ours():
-        return compare_classifiers(X, y, folds=folds, repeats=1, n_jobs=jobs).selected.error
+        metrics = compare_models(X, y, folds=folds, repeats=1, n_jobs=jobs).selected.metrics
+        return metrics["rmse" if numeric else "error"].value
 
-    compare_classifiers(*simulate("30x8"), folds=2, repeats=1)
-    own = race({"pleached": ours}, repeats=1, warm_up=False)["pleached"]
-    chosen = fold or range(folds)
-    seconds, n_mistakes, n_tested = np.sum(list(peer(X, y, folds, chosen, jobs)), axis=0)
+    own, chosen = race({"pleached": ours}, repeats=1)["pleached"], fold or range(folds)
+    seconds, loss = np.mean(list(peer(X, y, folds, chosen, jobs)), axis=0)
     print_table(
-        ["shape", "contender", "outer folds", "seconds", "selected error"],
+        ["shape", "contender", "outer folds", "seconds", "RMSE" if numeric else "error"],
         [
             [shape, "pleached", folds, f"{own.seconds:.2f}", f"{own.answer:.3f}"],
-            [shape, "scikit-learn", len(chosen), f"{seconds:.1f}", f"{n_mistakes / n_tested:.3f}"],
+            [
+                shape,
+                "scikit-learn",
+                len(chosen),
+                f"{folds * seconds:.1f}",
+                f"{loss ** (0.5 if numeric else 1):.3f}",
+            ],
         ],
     )
-    if len(chosen) == folds:
-        print(f"\n{seconds / own.seconds:.1f} times faster")
+    print(f"\n{folds * seconds / own.seconds:.1f} times faster")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from benchmarks.tables.parts import Simulated, additive, as_classes, chain, genotypes, with_noise
+from benchmarks.tables.parts import Simulated, additive, as_resampled, chain, genotypes, with_noise
 
 
 def _two_ancestries(rng, n=4000, p=200):
@@ -66,7 +66,7 @@ def trial(rng, modification=0.0):
     """A randomised treatment, T, and ten markers, of which the first may modify its effect."""
     X = pd.DataFrame(rng.normal(size=(800, 10))).add_prefix("m").assign(T=rng.integers(2, size=800))
     logit = (-0.4 * X["T"] + (0.3 + modification * X["T"]) * X.m0 + 0.5 * X.m1).to_numpy()
-    return Simulated(X, as_classes(rng, logit, logit.mean() - 0.3), options={"exposure": "T"})
+    return Simulated(X, as_resampled(rng, logit, logit.mean() - 0.3), options={"exposure": "T"})
 
 
 def candidates(rng):
@@ -102,7 +102,7 @@ def siblings(rng):
 def cases_then_controls(rng):
     """The cases of a rare disease, followed by as many controls."""
     X = chain(rng, 20_000, 15, 0.6)
-    y = as_classes(rng, additive(X) / 2, -5)
+    y = as_resampled(rng, additive(X) / 2, -5)
     rows = np.r_[np.flatnonzero(y), np.flatnonzero(y == 0)[: y.sum()]]
     return Simulated(X[rows], y[rows])
 
@@ -129,7 +129,9 @@ def unlabelled_litters(rng):
     """Litters of 3 to 14 pups are listed one after another, and resemble each other."""
     litter = np.repeat(np.arange(150), rng.integers(3, 15, 150))
     X = chain(rng, len(litter), 10, 0.3) + rng.normal(size=(150, 10))[litter]
-    return Simulated(X, as_classes(rng, X[:, 0] - X[:, 1] / 2 + 1.5 * rng.normal(size=150)[litter]))
+    return Simulated(
+        X, as_resampled(rng, X[:, 0] - X[:, 1] / 2 + 1.5 * rng.normal(size=150)[litter])
+    )
 
 
 DESIGNS = {

@@ -13,7 +13,7 @@ import pleached
 from benchmarks.tables.parts import (
     Simulated,
     additive,
-    as_classes,
+    as_resampled,
     chain,
     genotypes,
     linked_genotypes,
@@ -41,12 +41,12 @@ def skewed_unequal_noise(rng):
 
 def two_classes(rng, shift=0.0):
     X = chain(rng, 2000, 20, 0.5)
-    return Simulated(X, as_classes(rng, additive(X), shift))
+    return Simulated(X, as_resampled(rng, additive(X), shift))
 
 
 def rare_alleles_and_cases(rng):
     X = genotypes(rng, 2000, 200, 0.01)
-    return Simulated(X, as_classes(rng, 0.6 * X[:, :5].sum(axis=1), -3))
+    return Simulated(X, as_resampled(rng, 0.6 * X[:, :5].sum(axis=1), -3))
 
 
 def rare_alleles(rng):
@@ -56,13 +56,13 @@ def rare_alleles(rng):
 
 def sine_of_a_neighbour(rng):
     X = np.sqrt(0.9) * rng.normal(size=(5000, 1)) + np.sqrt(0.1) * rng.normal(size=(5000, 3))
-    return Simulated(X, as_classes(rng, 1.5 * X[:, 0] + 2 * np.sin(2 * X[:, 1])))
+    return Simulated(X, as_resampled(rng, 1.5 * X[:, 0] + 2 * np.sin(2 * X[:, 1])))
 
 
 def copied_rows(rng):
     """Doubled, resampled or with the cases oversampled, as the seed falls."""
     X = chain(rng, 800, 12, 0.5)
-    y = as_classes(rng, additive(X), -2)
+    y = as_resampled(rng, additive(X), -2)
     everyone, cases = np.arange(800), np.flatnonzero(y)
     ways = np.tile(everyone, 2), rng.choice(800, 1600), np.r_[everyone, rng.choice(cases, 600)]
     rows = ways[rng.integers(3)]

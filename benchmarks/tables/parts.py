@@ -56,7 +56,7 @@ def with_noise(rng, mean, sd=0.5):
     return mean + sd * rng.normal(size=len(mean))
 
 
-def as_classes(rng, logit, shift=0.0):
+def as_resampled(rng, logit, shift=0.0):
     return (rng.random(len(logit)) < expit(logit - logit.mean() + shift)).astype(int)
 
 

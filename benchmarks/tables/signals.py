@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from benchmarks.tables.parts import Simulated, as_classes, chain, genotypes, uniform, with_noise
+from benchmarks.tables.parts import Simulated, as_resampled, chain, genotypes, uniform, with_noise
 
 PAPER_TRUTH = ((3, 4), (5, 6, 7))
 
@@ -20,7 +20,7 @@ def paper(rng, X, sd=0.5):
 
 def paper_classes(rng):
     X = uniform(rng, 3000, 50)
-    return Simulated(X, as_classes(rng, paper_function(X)), PAPER_TRUTH)
+    return Simulated(X, as_resampled(rng, paper_function(X)), PAPER_TRUTH)
 
 
 def rules(rng):
@@ -47,7 +47,7 @@ def parity(rng, p, order, strength):
     X = genotypes(rng, 1600, p)
     X[:, :order] = rng.binomial(2, 0.5, (1600, order))
     logit = strength * (X[:, :order].sum(axis=1) % 2)
-    return Simulated(X, as_classes(rng, logit), (tuple(range(order)),))
+    return Simulated(X, as_resampled(rng, logit), (tuple(range(order)),))
 
 
 SIGNALS = {

@@ -10,7 +10,8 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "api.analysis": ["analyze"],
-    "api.comparison": ["compare_classifiers"],
+    "api.comparison": ["compare_classifiers", "compare_models"],
+    "api.model": ["Model", "load_model"],
     "api.interactions": ["find_interactions"],
     "api.interaction_features": ["InteractionFeatures"],
     "api.reading": ["read"],

@@ -75,6 +75,9 @@ LOG_P_WORTH_FITTING = log(1e-3)
 # In resampling, each of two rows helps to train the model that tests the other. Where those two
 # effects agree fully, as they do on noise, the variance is twice that of independent rows.
 RESAMPLING_INFLATION = 2.0
+# A mean loss's interval has room for this many more typical losses. A sample that met no such row
+# has a 5% chance of that if it should have met three (the rule of three); two-sided, four.
+UNSEEN_LOSSES = 4.0
 # Rows depend on their neighbours at this many standard errors, which chance all but never gives,
 AUTOCORRELATION_SCORE = 4
 # unless the features' and the noise's autocorrelations have a product below this, which at a lag
@@ -111,6 +114,13 @@ RIVAL_CORRELATION = 0.6
 N_TESTED_BY_RANK = {2: 12, 3: 8, 4: 5}
 # Classes named by numbers keep their order if the main effects correlate with it this well.
 ORDER_AGREEMENT = 0.8
+# Calibration takes each class to be wrong this many times more than was seen (Laplace's rule), so
+# that a few rows that are all classified rightly do not make a model certain.
+CALIBRATION_DOUBT = 1.0
+# In averaging families, equal weights count for this many rows, which steadies small samples.
+EQUAL_WEIGHT_ROWS = 1.0
+# A family with less weight than this is left out of the average: it changes nothing that shows.
+MIN_FAMILY_WEIGHT = 0.02
 # A shorter signature is refused at this one-sided level. At 5%, a small study loses too much.
 LENGTH_P_VALUE = 0.1
 

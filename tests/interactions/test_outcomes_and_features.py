@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from benchmarks.tables.parts import as_classes, uniform, with_noise
+from benchmarks.tables.parts import as_resampled, uniform, with_noise
 from pleached import InputError, find_interactions
 
 
@@ -27,7 +27,7 @@ OUTCOMES = {
     "heavy tails": lambda rng, score: score + rng.standard_t(2.5, len(score)),
     "typing errors": with_typos,
     "counts": lambda rng, score: rng.poisson(8 + 3 * score),
-    "rare class": lambda rng, score: as_classes(rng, 2 * score, -4),
+    "rare class": lambda rng, score: as_resampled(rng, 2 * score, -4),
     "three classes": three_classes,
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.tables.parts import as_classes, uniform, with_noise
+from benchmarks.tables.parts import as_resampled, uniform, with_noise
 from pleached import InputError, find_interactions
 
 FORMS = {
@@ -15,7 +15,7 @@ FORMS = {
 }
 OUTCOMES = {
     "number": with_noise,
-    "two classes": lambda rng, mean: as_classes(rng, 2 * mean),
+    "two classes": lambda rng, mean: as_resampled(rng, 2 * mean),
     "score": lambda rng, mean: pd.qcut(with_noise(rng, mean), 5, labels=False),
     "named grades": lambda rng, mean: np.array(list("xaqf"))[
         pd.qcut(with_noise(rng, mean), 4, labels=False)

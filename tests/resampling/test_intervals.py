@@ -27,7 +27,7 @@ def test_one_split_gets_the_binomial_interval():
 def test_repeating_the_folds_does_not_narrow_the_interval_without_end():
     splits = cross_validation(np.arange(100) % 2, 5, 50)
     interval = error_interval(splits, on_folds(splits, np.arange(100) < 20))
-    assert interval.estimate == pytest.approx(0.2)
+    assert interval.value == pytest.approx(0.2)
     assert interval.high == pytest.approx(wilson_interval(0.2, 50).high)
 
 
@@ -61,5 +61,5 @@ def test_a_balanced_error_is_as_uncertain_as_its_small_class_makes_it():
     split = Split(np.arange(0), np.arange(1000))
     weights = 1 / np.bincount(labels)[labels]
     interval = error_interval([split], [np.arange(1000) < 4], weights=weights)
-    assert interval.estimate == pytest.approx(0.2)
+    assert interval.value == pytest.approx(0.2)
     assert interval.high == pytest.approx(wilson_interval(0.2, 4 / (1 / 10 + 1 / 990)).high)

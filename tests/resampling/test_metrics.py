@@ -31,8 +31,8 @@ def test_the_marks_are_scikit_learns(n_classes):
     outcome, predicted = Categorical("y", labels, tuple(range(n_classes))), answer.argmax(axis=1)
     held_out = HeldOut(outcome, Dependence.of(300), [Split(np.arange(1), np.arange(300))], [answer])
     shares = np.exp(answer[:, 1]).round(12)
-    assert ERROR.estimate(held_out).estimate == pytest.approx(np.mean(predicted != labels))
-    assert BALANCED_ERROR.estimate(held_out).estimate == pytest.approx(
+    assert ERROR.estimate(held_out).value == pytest.approx(np.mean(predicted != labels))
+    assert BALANCED_ERROR.estimate(held_out).value == pytest.approx(
         1 - balanced_accuracy_score(labels, predicted)
     )
     assert area(held_out, 1) == pytest.approx(roc_auc_score(labels == 1, shares), abs=0.003)

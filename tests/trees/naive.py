@@ -102,5 +102,5 @@ def random_table(seed, n_rows, n_features, n_values, missing=0.0):
     return X, y, rng.uniform(0.5, 2, n_rows)
 
 
-def as_classes(y, n_classes):
+def as_resampled(y, n_classes):
     return np.argsort(np.argsort(y)) * n_classes // len(y)

@@ -40,7 +40,7 @@ def test_regression_equals_naive_boosting(seed, alpha, scope, shape, missing):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_weighted_classification_equals_naive_boosting(n_classes):
     X, y, weights = naive.random_table(0, 400, 4, 6, missing=0.1)
-    labels = naive.as_classes(y, n_classes)
+    labels = naive.as_resampled(y, n_classes)
     model = ConservativeBoostingClassifier(
         4, rit_alpha=0.3, learning_rate=0.5, max_depth=2, min_samples_leaf=1, l2_regularization=2
     )
@@ -102,7 +102,7 @@ def test_a_team_that_shares_out_the_rows_grows_the_same_trees(n_classes):
     X[:, 0] = np.arange(len(X)) // 700  # so that some nodes hold none of a member's rows
     y += np.sin(X[:, 0]) + (X[:, 1] % 3 == 0)
     kind = ConservativeBoostingClassifier if n_classes else ConservativeBoostingRegressor
-    y = naive.as_classes(y, n_classes) if n_classes else y
+    y = naive.as_resampled(y, n_classes) if n_classes else y
     team = quickest_team(bin_features(X).codes, max_nodes=63, n_jobs=3)
     assert [slot.shares_rows for slot, _ in team] == [True] * 3
     alone, together = (
@@ -159,7 +159,7 @@ def test_separable_classes_stay_finite_without_a_penalty():
 
 def test_a_stage_is_the_model_with_that_many_rounds():
     X, y, _ = naive.random_table(5, 300, 4, 30)
-    labels = naive.as_classes(y, 3)
+    labels = naive.as_resampled(y, 3)
     model = ConservativeBoostingClassifier(12).fit(X, labels)
     early, late = model.staged_predict_proba(X, stages=[5, 12])
     assert_allclose(early, ConservativeBoostingClassifier(5).fit(X, labels).predict_proba(X))
@@ -174,6 +174,6 @@ def test_early_stopping_keeps_the_best_check(n_classes):
     X, y, _ = naive.random_table(6, 600, 4, 30)
     kind = ConservativeBoostingClassifier if n_classes else ConservativeBoostingRegressor
     model = kind(2000, early_stopping=True)
-    model.fit(X, naive.as_classes(y, n_classes) if n_classes else y)
+    model.fit(X, naive.as_resampled(y, n_classes) if n_classes else y)
     assert model.n_estimators_ == 10 * (np.argmin(model.validation_loss_) + 1) < 300
     assert 10 * len(model.validation_loss_) == model.n_estimators_ + model.n_iter_no_change

@@ -27,7 +27,7 @@ def model(request):
 
 
 def outcome_for(model, y):
-    return naive.as_classes(y, 3) if is_classifier(model) else y
+    return naive.as_resampled(y, 3) if is_classifier(model) else y
 
 
 def outputs(model, X):

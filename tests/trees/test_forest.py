@@ -14,7 +14,7 @@ from tests.trees import naive
 @pytest.mark.parametrize("n_classes", [0, 2, 4])
 def test_it_predicts_as_well_as_scikit_learns(n_classes):
     X, y, _ = naive.random_table(0, 3000, 9, 1000)
-    y = naive.as_classes(y, n_classes) if n_classes else y
+    y = naive.as_resampled(y, n_classes) if n_classes else y
     ours = ConservativeForestClassifier if n_classes else ConservativeForestRegressor
     peer = RandomForestClassifier if n_classes else RandomForestRegressor
     score, expected = (
@@ -47,7 +47,7 @@ def test_copies_of_a_feature_share_its_importance(max_features):
 
 def test_early_stopping_ends_when_more_trees_do_not_help():
     X, y, _ = naive.random_table(3, 400, 4, 30)
-    model = ConservativeForestClassifier(5000, early_stopping=True).fit(X, naive.as_classes(y, 3))
+    model = ConservativeForestClassifier(5000, early_stopping=True).fit(X, naive.as_resampled(y, 3))
     assert model.n_estimators_ == 10 * (np.argmin(model.validation_loss_) + 1) < 1000
 
 

@@ -35,7 +35,7 @@ def test_a_regression_tree_equals_the_naive_one(seed, alpha, scope, n_features, 
 @given(seed=seeds, n_classes=st.integers(2, 5), missing=st.sampled_from([0, 0.2]))
 def test_a_classification_tree_equals_the_naive_one(seed, n_classes, missing):
     X, y, weights = naive.random_table(seed, 150, 3, 12, missing)
-    labels = naive.as_classes(y, n_classes)
+    labels = naive.as_resampled(y, n_classes)
     model = ConservativeTreeClassifier(
         rit_alpha=0.4, rit_scope="path", max_depth=2, min_samples_leaf=12
     )
@@ -79,7 +79,7 @@ def test_with_a_negative_alpha_it_is_cart_on_new_rows_too(missing):
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_with_a_negative_alpha_the_classifier_is_cart(n_classes):
     X, y, weights = naive.random_table(2, 3000, 6, 255)
-    labels, same = naive.as_classes(y, n_classes), {"max_depth": 5, "min_samples_leaf": 30}
+    labels, same = naive.as_resampled(y, n_classes), {"max_depth": 5, "min_samples_leaf": 30}
     ours = ConservativeTreeClassifier(rit_alpha=-np.inf, **same).fit(X, labels, weights)
     cart = DecisionTreeClassifier(**same).fit(X, labels, weights)
     assert_allclose(ours.predict_proba(X + 0.3), cart.predict_proba(X + 0.3), atol=1e-12)

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from pleached.api.comparison import ComparisonResult, compare_classifiers
+from pleached.api.comparison import ComparisonResult, compare_models
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
-from pleached.dataset.dataset import Dataset
-from pleached.dataset.outcome import Task
 from pleached.learners.registry import find_learners
 from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.runtime.progress import Progress, silent
@@ -49,12 +47,12 @@ def analyze(
     progress: Progress = silent,
     **search: Any,
 ) -> AnalysisResult:
-    """Find interactions and, if the outcome is a class, compare classifiers and seek a signature.
+    """Find interactions, compare models and seek a signature.
 
     Args:
         X: A DataFrame, an array, or a Dataset from `read`.
         y: The outcome, or the name of its column in `X`.
-        models: The families of classifiers to compare, by name. The default is all.
+        models: The families of models to compare, by name. The default is all.
         max_features: The longest signature allowed.
         random_state: Seeds every random choice.
         n_jobs: Cores to use; by default all. The answer does not depend on it.
@@ -64,7 +62,7 @@ def analyze(
             hold for all three analyses.
     """
     # A mistake in an option is an error, and not a reason to leave an analysis out.
-    families = [family.name for family in find_learners(models)]
+    families = None if models is None else [family.name for family in find_learners(models)]
     if max_features is not None:
         require_count("max_features", max_features, 1)
     running: dict[str, Any] = {
@@ -73,7 +71,7 @@ def analyze(
         "progress": progress,
     }
     further: dict[str, Callable[..., Result]] = {
-        "comparison": partial(compare_classifiers, models=families),
+        "comparison": partial(compare_models, models=families),
         "signature": partial(find_signature, max_features=max_features),
     }
 
@@ -81,7 +79,6 @@ def analyze(
     dataset, left_out = results["interactions"].dataset, []
     for name, analysis in further.items():
         try:
-            _require_classes(dataset)
             results[name] = analysis(dataset, **running)
         except NotApplicableError as error:
             left_out.append(LeftOut(name, str(error)))
@@ -89,13 +86,8 @@ def analyze(
     parts = results.values()
     notes = dict.fromkeys(note for part in parts for note in part.dataset.notes)
     options = {name: value for part in parts for name, value in part.options.items()}
+    options.pop("threshold", None)  # each analysis has its own
     sections = {name: section for part in parts for name, section in part.sections.items()}
     return AnalysisResult(
         replace(dataset, notes=tuple(notes)), options, sections | {"left_out": left_out}, **results
     )
-
-
-def _require_classes(dataset: Dataset) -> None:
-    """A number is an ordinary outcome here, so it gets a plain reason and no advice."""
-    if dataset.outcome.task is not Task.CLASSIFICATION:
-        raise NotApplicableError(f"They need classes, and '{dataset.outcome.name}' is a number.")

@@ -1,30 +1,17 @@
-"""Opening a file as a Dataset, or as new samples for a model that was trained on one."""
+"""Opening a file as a Dataset."""
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import file_digest
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from pleached.dataset import counts
 from pleached.dataset.dataset import Dataset, Source
 from pleached.dataset.declarations import as_missing, as_types
-from pleached.dataset.identifiers import (
-    Naming,
-    numeric_identifiers,
-    sounds_like_identifier,
-    what_it_names,
-)
-from pleached.dataset.labels import as_nominal, cells_of
 from pleached.dataset.prepare import as_names
-from pleached.dataset.schema import Schema
 from pleached.dataset.screening import screened
-from pleached.dataset.table import Table
-from pleached.readers.contents import Contents
 from pleached.readers.request import Request
 from pleached.readers.roles import build_dataset
 from pleached.runtime.errors import InputError
@@ -76,7 +63,7 @@ def read(
         raise InputError("One outcome is analysed at a time; give one name as the target.")
     request = Request(
         target=None if target is None else str(target),
-        samples=None if samples is None else _as_path(samples, "samples"),
+        samples=None if samples is None else as_path(samples, "samples"),
         drop=as_names(drop),
         keep=as_names(keep),
         covariates=as_names(covariates),
@@ -92,10 +79,10 @@ def read(
         missing=as_missing(missing),
         positive=positive,
     )
-    return read_request(_as_path(path, "path"), request)
+    return read_request(as_path(path, "path"), request)
 
 
-def _as_path(path: object, what: str) -> Path:
+def as_path(path: object, what: str) -> Path:
     if not isinstance(path, str | PathLike):
         raise InputError(
             f"{what} must be the path of a file, not a {type(path).__name__}; a table that is in "
@@ -107,7 +94,7 @@ def _as_path(path: object, what: str) -> Path:
 def read_request(path: Path, request: Request) -> Dataset:
     contents = request.open(path)
     with ThreadPoolExecutor(1) as pool:  # what follows leaves a core idle
-        digest = pool.submit(_sha256, path)
+        digest = pool.submit(sha256_of, path)
         dataset, kept = build_dataset(contents, request, path.name)
         del contents  # its memory is freed before screening needs any
         dataset = screened(dataset, kept, consume=True)
@@ -115,55 +102,6 @@ def read_request(path: Path, request: Request) -> Dataset:
         return replace(dataset, source=Source(path.name, digest.result(), paths))
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as stream:
         return file_digest(stream, "sha256").hexdigest()
-
-
-@dataclass(frozen=True, eq=False)
-class NewSamples:
-    """Rows to predict, with the features and then the covariates, and a name for each."""
-
-    table: Table
-    names: list[str]
-    notes: tuple[str, ...]
-
-
-def read_like(path: str | Path, dataset: Dataset, request: Request | None = None) -> NewSamples:
-    """Read a new file's samples, with columns matched to `dataset`'s by name.
-
-    `request` is the one that the training file was read with. Its sample sheet is joined only if
-    the model needs a column from it.
-    """
-    path, schema = _as_path(path, "path"), Schema.of(dataset)
-    request = replace(request or Request(), transpose=None, missing=schema.missing)
-    sources = {column.source for column in schema.columns}
-    contents = replace(request, samples=None).open(path, schema)
-    # A variant may be there under another name.
-    lacking = [
-        column
-        for column in schema.columns
-        if not (column.allele or column.origin or column.name in contents.table.positions)
-    ]
-    if request.samples is not None and 0 < len(lacking) < len(sources) / 2:
-        contents = request.open(path, schema)
-    names, table, where = _row_names(contents), contents.table, f"'{path.name}'"
-    if schema.counted:
-        counts.require_counts(table, schema.counted, where)
-        table = counts.log_cpm(table, schema.counted)
-    about = [vector for vector in contents.annotations if vector[0].name in sources]
-    table = table.beside(Table.from_vectors(about, table.n_rows))
-    table, notes = schema.read(table, where, contents.decimal)
-    return NewSamples(table, names, (*contents.notes, *notes))
-
-
-def _row_names(contents: Contents) -> list[str]:
-    """The samples' names, or the first identifier's entries, or row numbers."""
-    if contents.sample_names is not None:
-        return list(contents.sample_names)
-    table = contents.table
-    for index in sorted([*numeric_identifiers(table), *np.flatnonzero(table.is_nominal).tolist()]):
-        labels = as_nominal(table.vector(index))
-        if sounds_like_identifier(table.names[index]) or what_it_names(labels) is Naming.ROWS:
-            return cells_of(labels).tolist()
-    return [str(row) for row in range(1, table.n_rows + 1)]

@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pleached.dataset.dataset import Dataset
 from pleached.report.document import Document, build_document
 from pleached.report.folder import write_folder
 from pleached.report.sections import chapters, describe_data, figures, files, summarise
@@ -21,24 +20,27 @@ class Result:
     """The findings of one or more analyses of a dataset.
 
     Attributes:
-        dataset: The data as they were analysed.
+        dataset: The `Dataset` as it was analysed; `None` for a model that was only applied.
         options: Every option, as used.
         sections: Each analysis's own frozen dataclass, under its key in `results.json`.
     """
 
-    dataset: Dataset
+    dataset: Any
     options: Mapping[str, Any]
     sections: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def document(self) -> Document:
         """What `results.json` holds."""
+        return self._document()
+
+    def _document(self) -> Document:
         return build_document(self.dataset, self.options, self.sections)
 
     def save(self, folder: str | Path, *, force: bool = False) -> Path:
         """Write what the command writes. A folder that holds files is refused unless `force`."""
         folder = Path(folder).expanduser()
-        source = self.dataset.source
+        source = self.dataset and self.dataset.source
         inputs = source.paths if source else ()
         write_folder(folder, files(self.document), force=force, inputs=inputs)
         return folder

@@ -1,12 +1,21 @@
-"""The few features that separate the classes."""
+"""The few features that are enough to predict the outcome."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from pleached.api.model import Model
 from pleached.api.result import Result
+from pleached.dataset.dataset import Dataset
+from pleached.dataset.prepare import as_dataset
+from pleached.learners.predictor import Predictor
 from pleached.report.signature.summary import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
-from pleached.resampling.preparation import as_classes
+from pleached.resampling.performance import Metrics, check_threshold
+from pleached.resampling.preparation import as_resampled
+from pleached.runtime.arrays import Array
 from pleached.runtime.errors import require_count
 from pleached.runtime.progress import Progress, silent
 from pleached.runtime.run import Run
@@ -16,9 +25,27 @@ from pleached.signature.search import search_signature
 if TYPE_CHECKING:
     import pandas as pd
 
+_MAX_CODES = 20
 
+
+@dataclass(frozen=True, eq=False, repr=False)
 class SignatureResult(Result):
     """A signature, its rule and its error. `signature` holds every detail."""
+
+    _predictor: Predictor | None = field(kw_only=True)
+
+    @cached_property
+    def model(self) -> Model | None:
+        """The rule, ready for new samples; `None` if no signature was found."""
+        metrics, threshold = self.metrics, self.signature.at_threshold
+        if self._predictor is None:
+            return None
+        return Model.of(self.dataset, self._predictor, metrics, threshold)
+
+    @property
+    def metrics(self) -> Metrics:
+        """Of the whole procedure on held-out rows: `value`, `low` and `high`, by name."""
+        return self.signature.metrics
 
     @property
     def signature(self) -> Signature:
@@ -30,8 +57,8 @@ class SignatureResult(Result):
         return [feature.name for feature in self.signature.features]
 
     @property
-    def error(self) -> float:
-        """The share of held-out rows that the whole procedure misclassified."""
+    def error(self) -> float | None:
+        """The share of held-out rows that the procedure misclassified; `None` for a number."""
         return self.signature.error
 
     @property
@@ -59,6 +86,8 @@ def find_signature(
     y: Any = None,
     *,
     max_features: int | None = None,
+    threshold: float | None = None,
+    task: str | None = None,
     covariates: Any = None,
     units: Any = None,
     types: Mapping[Hashable, str] | None = None,
@@ -68,26 +97,46 @@ def find_signature(
     n_jobs: int | None = None,
     progress: Progress = silent,
 ) -> SignatureResult:
-    """Find the shortest linear rule that separates the classes as well as the best one does.
+    """Find the shortest linear rule that predicts the outcome as well as the best one does.
 
     Imputing, scaling and the choice of C are repeated inside every training fold, so the error
     is that of the whole procedure. Every class counts alike, however rare it is.
 
     Args:
         X: A DataFrame or an array, with any kinds of column and missing values; or a Dataset.
-        y: Each row's class; not needed with a Dataset.
+        y: The outcome, or the name of its column in `X`; not needed with a Dataset.
         max_features: The longest signature allowed. By default a rule has at most 50 weights.
+        threshold: The probability from which a sample counts as positive, for two classes. By
+            default it is the positive class's share, which is about where the rule decides.
+        task: "regression" or "classification". By default the outcome's values decide, and up to
+            20 different whole numbers in `y` are classes.
         covariates: Columns that are always in the rule, without a penalty. The signature is then
             what adds to them, and it is reported only if it beats them alone.
         units: Rows that share a value, such as a patient's, stay in one fold.
-        types, missing, positive, random_state, n_jobs, progress: As in `compare_classifiers`.
+        types, missing, positive, random_state, n_jobs, progress: As in `compare_models`.
     """
     if max_features is not None:
         require_count("max_features", max_features, 1)
+    check_threshold(threshold)
     run = Run.of(random_state, n_jobs, progress)
-    dataset = as_classes(
-        X, y, covariates=covariates, units=units, types=types, missing=missing, positive=positive
+    dataset = as_dataset(
+        X,
+        y,
+        task=task,
+        covariates=covariates,
+        units=units,
+        types=types,
+        missing=missing,
+        positive=positive,
     )
-    signature = search_signature(dataset, max_features, run)
-    options = {"max_features": max_features, "seed": run.seed}
-    return SignatureResult(dataset, options, {"signature": signature})
+    if task is None and not isinstance(X, Dataset) and _may_be_codes(dataset.outcome.values):
+        dataset = as_dataset(dataset, task="classification")
+    dataset = as_resampled(dataset, None)
+    signature, predictor = search_signature(dataset, max_features, threshold, run)
+    options = {"max_features": max_features, "threshold": threshold, "seed": run.seed}
+    return SignatureResult(dataset, options, {"signature": signature}, _predictor=predictor)
+
+
+def _may_be_codes(values: Array) -> bool:
+    distinct = np.unique(values)
+    return len(distinct) <= min(_MAX_CODES, len(values) / 3) and bool((distinct % 1 == 0).all())

@@ -18,6 +18,7 @@ NO_ANSWER = 2
 _GIVEN_ONCE = frozenset(
     {"--target", "--group", "--positive", "--samples", "--sheet"}
     | {"--exposure", "--candidates", "--feature-sets"}
+    | {"--metric", "--threshold", "--save-model"}
 )
 
 

@@ -15,10 +15,11 @@ from pleached.cli.options import (
     DataOptions,
     InteractionOptions,
     RunOptions,
+    SaveModel,
+    Threshold,
 )
 from pleached.cli.process import unwinding_on_interrupt
 from pleached.runtime.errors import ResourceError, listed
-from pleached.runtime.progress import Progress
 
 MaxFeatures = Annotated[
     int | None,
@@ -31,14 +32,18 @@ Models = Annotated[
     Option(metavar="NAME", help="Compare only this family. Repeatable.", show_default="all"),
 ]
 if TYPE_CHECKING:
-    from pleached.api.result import Result
-    from pleached.dataset.dataset import Dataset
+    pass
 
 
 def signature_command(
-    path: DataFile, data: DataOptions, run: RunOptions, max_features: MaxFeatures = None
+    path: DataFile,
+    data: DataOptions,
+    run: RunOptions,
+    max_features: MaxFeatures = None,
+    threshold: Threshold = None,
+    save_model: SaveModel = None,
 ) -> None:
-    """The few features that separate the classes."""
+    """The few features that are enough to predict the outcome."""
     from pleached.api.signature import find_signature
     from pleached.cli.run import analyse_file
 
@@ -49,11 +54,13 @@ def signature_command(
         lambda dataset, progress: find_signature(
             dataset,
             max_features=max_features,
+            threshold=threshold,
             random_state=run.seed,
             n_jobs=run.jobs,
             progress=progress,
         ),
         ["signature"],
+        model_file=save_model,
     )
 
 
@@ -105,9 +112,13 @@ def interactions_command(
 
 
 def compare_command(
-    path: DataFile, data: DataOptions, run: RunOptions, options: CompareOptions
+    path: DataFile,
+    data: DataOptions,
+    run: RunOptions,
+    options: CompareOptions,
+    save_model: SaveModel = None,
 ) -> None:
-    """The classifiers' error, honestly estimated."""
+    """How well the outcome can be predicted, honestly estimated, and by which model."""
     from pleached.cli.run import analyse_file
 
     analyse_file(
@@ -116,29 +127,26 @@ def compare_command(
         run,
         lambda dataset, progress: options.compare(dataset, run, progress),
         ["comparison"],
+        model_file=save_model,
     )
 
 
 def predict_command(
-    train: Annotated[Path, Argument(metavar="TRAIN", help="Samples whose class is known.")],
-    new: Annotated[Path, Argument(metavar="NEW", help="Samples to classify.")],
+    train: Annotated[
+        Path, Argument(metavar="MODEL|TRAIN", help="A saved model, or samples to fit one to.")
+    ],
+    new: Annotated[Path, Argument(metavar="NEW", help="Samples to predict.")],
     data: DataOptions,
     run: RunOptions,
     options: CompareOptions,
+    save_model: SaveModel = None,
 ) -> None:
-    """Fit the best classifier on one file and predict another, columns matched by name."""
-    from pleached.api.reading import read_like
-    from pleached.cli.run import analyse_file
+    """Predict new samples, and validate the model on them if they hold the outcome."""
+    from pleached.cli.predicting import apply_model, fit_and_apply
+    from pleached.learners.storage import is_model_file
 
-    def predict(dataset: "Dataset", progress: Progress) -> "Result":
-        # Read first, so that a missing column is reported before the long part.
-        progress(f"Reading {new.name}")
-        samples = read_like(new, dataset, data.request())
-        result = options.compare(dataset, run, progress)
-        progress("Predicting")
-        return result.with_predictions(samples.table, samples.names, samples.notes)
-
-    analyse_file(train, data, run, predict, ["comparison", "predictions"], [new])
+    apply = apply_model if is_model_file(train) else fit_and_apply
+    apply(train, new, data, run, options, save_model)
 
 
 def demo_command(run: RunOptions) -> None:

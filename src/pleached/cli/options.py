@@ -185,6 +185,15 @@ class InteractionOptions:
     ] = None
 
 
+Threshold = Annotated[
+    float | None,
+    Option(metavar="P", help="The probability from which a sample counts as positive."),
+]
+SaveModel = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write the model, for predict.")
+]
+
+
 @dataclass(frozen=True)
 class CompareOptions:
     model: Annotated[
@@ -207,21 +216,33 @@ class CompareOptions:
         ),
     ] = None
     permutations: Annotated[
-        int, Option(min=0, help="Run again this often on shuffled labels, for a p-value.")
+        int, Option(min=0, help="Run again this often on a shuffled outcome, for a p-value.")
     ] = 0
+    metric: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="What to tune by: log_loss, brier, error or auc; rmse or r2.",
+            show_default="log_loss; rmse for a number",
+        ),
+    ] = None
+    threshold: Threshold = None
 
     def compare(
         self, dataset: "Dataset", run: RunOptions, progress: Progress
     ) -> "ComparisonResult":
-        from pleached.api.comparison import compare_classifiers
+        from pleached.api.comparison import compare_models
+        from pleached.resampling.performance import DEFAULT_THRESHOLD
 
-        return compare_classifiers(
+        return compare_models(
             dataset,
             models=self.model or None,
             folds=self.folds,
             repeats=self.repeats,
             feature_counts=self.features or None,
             permutations=self.permutations,
+            metric=self.metric,
+            threshold=DEFAULT_THRESHOLD if self.threshold is None else self.threshold,
             random_state=run.seed,
             n_jobs=run.jobs,
             progress=progress,

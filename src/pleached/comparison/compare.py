@@ -1,10 +1,9 @@
 """The comparison: each family's error, and that of picking among them, by nested resampling."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,31 +12,29 @@ from pleached.comparison.plan import ComparisonOptions, Plan, make_plan
 from pleached.comparison.results import Capacity, Comparison, ModelScore, Permutation, Resampling
 from pleached.comparison.tuning import SELECTED, Choice, Selection, Tuning
 from pleached.dataset.dataset import Dataset
-from pleached.learners.pipeline import Failure, Predictor, fit_each
+from pleached.dataset.outcome import Categorical
+from pleached.learners.pipeline import Failure
+from pleached.learners.predictor import Predictor
+from pleached.learners.registry import COVARIATES
 from pleached.resampling.complexity import vc_bound
 from pleached.resampling.encoding import encoded_widths
-from pleached.resampling.metrics import (
-    BALANCED_ERROR,
-    ERROR,
-    FALSE_POSITIVE_RATES,
-    HeldOut,
-    area,
-    confusion,
-    roc,
+from pleached.resampling.metrics import AUC, BALANCED_ERROR, ERROR, HeldOut, proper_score
+from pleached.resampling.nested import (
+    NestedResult,
+    OuterFold,
+    nested,
+    plan_folds,
 )
-from pleached.resampling.nested import NestedResult, OuterFold, Training, inner_splits, nested
-from pleached.resampling.splits import Split, cross_validation, shuffled_rows
+from pleached.resampling.performance import Metrics, held_out_table, metrics_of, performance_of
+from pleached.resampling.splits import shuffled_rows
 from pleached.resampling.study import Study
 from pleached.runtime.arrays import reuse_freed_memory
-from pleached.runtime.errors import InputError
 from pleached.runtime.memory import free_memory, require_memory
 from pleached.runtime.run import Run, one_blas_thread
 from pleached.runtime.threads import count_workers
-from pleached.sparse_svm.path import positive_classes
 
 _LEVEL = 0.05
 _VC_EPSILON = 0.1
-_MAX_ROC_CURVES = 12
 
 
 def compare(
@@ -47,32 +44,22 @@ def compare(
     reuse_freed_memory()
     study = Study.of(dataset)
     plan = make_plan(study, options)
-    run, folds = (
-        _within_memory(study, plan, run),
-        _folds(study, plan, np.random.default_rng(run.seed)),
-    )
+    run, tuning = _within_memory(study, plan, run), Tuning(study, plan.candidates, plan.metric)
+    folds = outer_folds(study, plan, np.random.default_rng(run.seed))
     with one_blas_thread():
-        result = nested(
-            study, Tuning(study, plan.candidates, ERROR), folds, run, "Comparing models"
-        )
-        comparison = _described(plan, result)
-        curves = bias_variance_curves(study, plan, result.final.choices, run)
-        comparison.figures["bias_variance"] = curves
+        result = nested(study, tuning, folds, run, "Comparing models")
+        comparison = _described(dataset, plan, options.threshold, result)
+        if isinstance(study.outcome, Categorical):
+            choices = list(result.final.choices.values())
+            comparison.figures["bias_variance"] = bias_variance_curves(study, plan, choices, run)
         if options.permutations:
             test = _permutation_test(plan, result, options.permutations, run)
             comparison = replace(comparison, permutation=test)
-    return comparison, partial(_refit, study, result.final, folds[-1].training)
+    return comparison, partial(tuning.refit, result.final, folds[-1].training)
 
 
-def _folds(study: Study, plan: Plan, rng: np.random.Generator) -> list[OuterFold]:
-    units = study.dependence.units
-    splits = cross_validation(study.strata, plan.folds, plan.repeats, units=units, seed=rng)
-    first, *folds = (
-        OuterFold(Training(rows, inner_splits(study, rows, plan.inner_folds, 1, seed), seed), test)
-        for rows, test in (Split(np.arange(study.n_rows), np.arange(0)), *splits)
-        for seed in [int(rng.integers(2**32))]
-    )
-    return [*folds, first]
+def outer_folds(study: Study, plan: Plan, rng: np.random.Generator) -> list[OuterFold]:
+    return plan_folds(study, plan.folds, plan.repeats, plan.inner_folds, 1, rng)
 
 
 def _within_memory(study: Study, plan: Plan, run: Run) -> Run:
@@ -83,121 +70,118 @@ def _within_memory(study: Study, plan: Plan, run: Run) -> Run:
     return run if count_workers(run.n_jobs) <= n_fitting else replace(run, n_jobs=n_fitting)
 
 
-def _refit(study: Study, selection: Selection, training: Training) -> Predictor:
-    choice = selection.choices[0]
-    with one_blas_thread():
-        ((_, pipeline),) = fit_each(study, [choice.candidate], training.rows, training.seed)
-    if isinstance(pipeline, Failure):
-        raise InputError(f"The model {choice.name} failed ({pipeline}); choose another.")
-    return Predictor(pipeline, choice.calibration)
-
-
 def _permutation_test(
     plan: Plan, result: NestedResult[Selection], n_permutations: int, run: Run
 ) -> Permutation:
     """One repeat of the whole procedure on shuffled outcomes, against the first real repeat."""
-    n_rows, selected = result.study.n_rows, result.held_out(SELECTED)
-    observed = ERROR.losses(*selected.pooled)[:n_rows].mean()
+    selected, first = result.held_out(SELECTED), slice(len(result.splits) // plan.repeats)
+    selected = replace(
+        selected, splits=selected.splits[first], predictions=selected.predictions[first]
+    )
     seeds = np.random.SeedSequence([run.seed, n_permutations]).spawn(n_permutations)
-    shuffled = partial(_shuffled_loss, result.study, replace(plan, repeats=1))
-    losses = np.array(run.map("Shuffling the outcome", shuffled, seeds))
-    p_value = (1 + np.count_nonzero(losses <= observed)) / (1 + n_permutations)
-    return Permutation(n_permutations, float(p_value), float(losses.mean()))
+    shuffled = partial(_shuffled_losses, result.study, replace(plan, repeats=1))
+    losses, errors = np.transpose(run.map("Shuffling the outcome", shuffled, seeds))
+    n_as_good = np.count_nonzero(losses <= plan.metric.mean_loss(selected))
+    return Permutation(
+        n_permutations, (1 + int(n_as_good)) / (1 + n_permutations), float(errors.mean())
+    )
 
 
-def _shuffled_loss(study: Study, plan: Plan, seed: np.random.SeedSequence) -> float:
+def _shuffled_losses(study: Study, plan: Plan, seed: np.random.SeedSequence) -> tuple[float, float]:
+    """By the plan's metric, and by the first that is reported."""
     rng, labels = (
         np.random.default_rng(seed),
         np.unique(study.outcome.values, return_inverse=True)[1],
     )
     donors = shuffled_rows(labels, units=study.dependence.units, seed=rng)
     study = replace(study, outcome=study.outcome.take_rows(donors))
-    tuning, folds = Tuning(study, plan.candidates, ERROR), _folds(study, plan, rng)[:-1]
-    return float(
-        ERROR.losses(*nested(study, tuning, folds, Run(), "").held_out(SELECTED).pooled).mean()
+    tuning, folds = Tuning(study, plan.candidates, plan.metric), outer_folds(study, plan, rng)[:-1]
+    held_out = nested(study, tuning, folds, Run(), "").held_out(SELECTED)
+    return plan.metric.mean_loss(held_out), proper_score(study.outcome).reported[0].mean_loss(
+        held_out
     )
 
 
-def _described(plan: Plan, result: NestedResult[Selection]) -> Comparison:
-    study, selected, winner = result.study, result.held_out(SELECTED), result.final.choices[0]
-    baseline = result.constant()
-    classes = [str(label) for label in study.outcome.classes]
+def _described(
+    dataset: Dataset, plan: Plan, threshold: float, result: NestedResult[Selection]
+) -> Comparison:
+    study, final, metric = result.study, result.final, plan.metric
+    selected, baseline = result.held_out(SELECTED), result.constant()
+    performance, models = performance_of(selected, threshold), _family_scores(plan, result)
+    has_covariates = any(each.name == COVARIATES.name and not each.failure for each in models)
+    candidates = [choice.candidate for choice in final.choices.values()]
+    groups = [own for each in candidates if each.groups for own in each.groups.members()]
+    held = (final.choices[name].candidate.learner.rows_held for name in final.weights)
     return Comparison(
-        models=_family_scores(plan, result),
-        selected=_with_choice(_score(SELECTED, selected), winner),
-        winner=winner.name,
-        baseline=_score("baseline", baseline),
-        p_value_baseline=ERROR.p_value_worse(baseline, selected),
-        classes=classes,
-        confusion=confusion(selected).tolist(),
+        models=models,
+        selected=_with_choice(_score(SELECTED, selected, performance.metrics), final.winner),
+        winner=final.winner.name,
+        baseline=_score("baseline", baseline, metrics_of(baseline)),
+        p_value_baseline=metric.p_value_worse(baseline, selected),
+        classes=[str(label) for label in study.outcome.classes],
+        confusion=performance.confusion,
         resampling=Resampling(
             study.n_rows,
             len(result.splits) // plan.repeats,
             plan.repeats,
             plan.inner_folds,
-            sorted({candidate.n_features for candidate in plan.candidates}),
+            sorted({candidate.n_features for candidate in plan.candidates} - {0}),
         ),
         capacity=_capacity(study),
         permutation=None,
         notes=plan.notes,
-        figures={"roc": _roc_curves(selected, classes)},
+        metric=metric.name,
+        p_value_covariates=metric.p_value_worse(result.held_out(COVARIATES.name), selected)
+        if has_covariates
+        else None,
+        at_threshold=performance.at_threshold,
+        groups=[tuple(study.table.names[member] for member in group) for group in groups],
+        n_rows_held=min(max(held), study.n_rows),
+        held_out=held_out_table(selected, dataset.sample_names),
+        figures=performance.figures,
     )
 
 
-def _score(name: str, held_out: HeldOut) -> ModelScore:
-    error, labels = ERROR.estimate(held_out), positive_classes(held_out.outcome.n_outputs)
+def _score(name: str, held_out: HeldOut, metrics: Metrics) -> ModelScore:
+    if not isinstance(held_out.outcome, Categorical):
+        return ModelScore(name, metrics=metrics)
+    error, balanced = metrics[ERROR.name], BALANCED_ERROR.mean_loss(held_out)
     return ModelScore(
-        name,
-        error.estimate,
-        error.low,
-        error.high,
-        balanced_error=BALANCED_ERROR.estimate(held_out).estimate,
-        auc=float(np.mean([area(held_out, label) for label in labels])),
+        name, error.value, error.low, error.high, balanced, metrics[AUC.name].value, metrics=metrics
     )
 
 
 def _family_scores(plan: Plan, result: NestedResult[Selection]) -> list[ModelScore]:
-    """Lowest error first; last, those that failed in any fold."""
-    failures = result.final.failures | {
+    """The best first; last, those that failed in any fold."""
+    final, metric = result.final, plan.metric
+    failures = final.failures | {
         name: why
         for each in result.predictions
         for name, why in each.items()
         if isinstance(why, Failure)
     }
     held_out = {name: result.held_out(name) for name in plan.names if name not in failures}
-    scores = sorted((_score(*each) for each in held_out.items()), key=lambda s: s.error or 0.0)
-    choices = {choice.name: choice for choice in result.final.choices}
-    wins, rows = Counter(selection.choices[0].name for selection in result.choices), []
-    for score in scores:
-        # Two-sided, because which of the two is the best was read from the same errors.
-        p_value = min(1.0, 2 * ERROR.p_value_worse(held_out[score.name], held_out[scores[0].name]))
-        tested = replace(
-            score, p_value=p_value, tied_with_best=p_value > _LEVEL, times_selected=wins[score.name]
+    ranked = sorted(held_out, key=lambda name: metric.mean_loss(held_out[name]))
+    wins, rows = Counter(selection.winner.name for selection in result.choices), []
+    for name in ranked:
+        # Two-sided, because which of the two is the best was read from the same losses.
+        p_value = min(1.0, 2 * metric.p_value_worse(held_out[name], held_out[ranked[0]]))
+        score = replace(
+            _score(name, held_out[name], metrics_of(held_out[name])),
+            p_value=p_value,
+            tied_with_best=p_value > _LEVEL,
+            times_selected=wins[name],
+            weight=final.weights.get(name, 0.0),
         )
-        rows.append(_with_choice(tested, choices[score.name]))
-    failed = [ModelScore(name, failure=failures[name]) for name in plan.names if name in failures]
-    return rows + failed
+        rows.append(_with_choice(score, final.choices[name]))
+    return rows + [
+        ModelScore(name, failure=failures[name]) for name in plan.names if name in failures
+    ]
 
 
 def _with_choice(score: ModelScore, choice: Choice) -> ModelScore:
     candidate = choice.candidate
     return replace(score, n_features=candidate.n_features, setting=candidate.settings[0])
-
-
-def _roc_curves(held_out: HeldOut, classes: Sequence[str]) -> dict[str, Any]:
-    sizes = np.bincount(held_out.outcome.values)
-    largest = sorted(positive_classes(len(classes)), key=lambda label: -sizes[label])
-    return {
-        "false_positive_rate": FALSE_POSITIVE_RATES.round(2),
-        "curves": [
-            {
-                "class": classes[label],
-                "auc": area(held_out, label),
-                "true_positive_rate": roc(held_out, label).round(4),
-            }
-            for label in sorted(largest[:_MAX_ROC_CURVES])
-        ],
-    }
 
 
 def _capacity(study: Study) -> Capacity | None:

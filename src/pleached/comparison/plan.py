@@ -1,12 +1,16 @@
 """What is tried and how often, decided from the size of the data alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from pleached.learners.groups import search_width
 from pleached.learners.learner import Learner
 from pleached.learners.pipeline import Candidate, max_columns
+from pleached.learners.registry import COVARIATES, find_learners
+from pleached.resampling.metrics import Metric, find_metric
+from pleached.resampling.performance import DEFAULT_THRESHOLD, check_threshold
 from pleached.resampling.study import Study
 from pleached.runtime.errors import InputError, require_count
 
@@ -28,11 +32,13 @@ _MAX_RESAMPLES = 100_000
 class ComparisonOptions:
     """The user's choices. `None` leaves one to the size of the data."""
 
-    learners: tuple[Learner, ...]
+    models: str | Iterable[str] | None = None
     folds: int | None = None
     repeats: int | None = None
     feature_counts: Sequence[int] | None = None
     permutations: int = 0
+    metric: str | None = None
+    threshold: float = DEFAULT_THRESHOLD
 
     def __post_init__(self) -> None:
         bounded = [("folds", self.folds, 2), ("repeats", self.repeats, 1)]
@@ -41,6 +47,7 @@ class ComparisonOptions:
         for name, value, least in bounded:
             if value is not None:
                 require_count(f"The number of {name}", value, least)
+        check_threshold(self.threshold)
         if max(self.repeats or 1, self.permutations) > _MAX_RESAMPLES:
             raise InputError(f"Ask for at most {_MAX_RESAMPLES:,} repeats or permutations.")
 
@@ -55,6 +62,7 @@ class Plan:
     """
 
     candidates: tuple[Candidate, ...]
+    metric: Metric
     folds: int
     repeats: int
     inner_folds: int
@@ -77,19 +85,27 @@ class Plan:
         return 8 * (_WORKING_COPIES * n_rows * n_columns + 2 * n_scores) + model
 
 
-def make_plan(study: Study, request: ComparisonOptions) -> Plan:
-    n_rows = study.n_rows
-    folds = request.folds or (10 if n_rows < _MEDIUM else 5)
-    repeats = request.repeats or (2 if n_rows < _SMALL else 1)
+def make_plan(study: Study, options: ComparisonOptions) -> Plan:
+    n_rows, learners = study.n_rows, find_learners(options.models, study.outcome)
+    folds = options.folds or (10 if n_rows < _MEDIUM else 5)
+    repeats = options.repeats or (2 if n_rows < _SMALL else 1)
     inner_folds = 5 if n_rows < _MEDIUM else 3 if n_rows < _TALL else 1
     n_inner_rows = n_rows * 2 // 3  # about what is left once both loops have held some out
     candidates = tuple(
         Candidate(learner, count, learner.grid(min(n_inner_rows, learner.max_rows or n_rows)))
-        for learner in request.learners
-        for count in _feature_counts(study, learner, request.feature_counts)
+        for learner in learners
+        for count in _feature_counts(study, learner, options.feature_counts)
     )
-    notes = (*_row_notes(request.learners, n_rows), *_column_notes(study, candidates))
-    return Plan(candidates, folds, repeats, inner_folds, notes)
+    notes = (
+        *_row_notes(learners, n_rows),
+        *_column_notes(study, candidates),
+        *_search_notes(study, learners),
+    )
+    if len(study.covariates):
+        candidates += (Candidate(COVARIATES, 0, COVARIATES.grid(n_inner_rows)),)
+    return Plan(
+        candidates, find_metric(options.metric, study.outcome), folds, repeats, inner_folds, notes
+    )
 
 
 def _feature_counts(study: Study, learner: Learner, asked: Sequence[int] | None) -> list[int]:
@@ -97,9 +113,10 @@ def _feature_counts(study: Study, learner: Learner, asked: Sequence[int] | None)
     if asked:
         return sorted({min(int(count), available) for count in asked})
     if available > _NARROW and not learner.suits_wide:
-        return list(_FEATURE_COUNTS)
+        return list(_FEATURE_COUNTS)[slice(*learner.feature_counts)]
     most = min(available, _WIDE)
-    return [*(count for count in _FEATURE_COUNTS if _MIN_RATIO * count <= most), most]
+    counts = [*(count for count in _FEATURE_COUNTS if _MIN_RATIO * count <= most), most]
+    return counts[slice(*learner.feature_counts)]
 
 
 def _widest(study: Study, n_features: int) -> int:
@@ -113,7 +130,7 @@ def _row_notes(learners: Sequence[Learner], n_rows: int) -> list[str]:
         if learner.max_rows is not None and learner.max_rows < n_rows:
             names_by_limit.setdefault(learner.max_rows, []).append(learner.name)
     return [
-        f"Trained on at most {limit:,} rows, drawn at random within each class: {', '.join(names)}."
+        f"Trained on at most {limit:,} rows, drawn at random: {', '.join(names)}."
         for limit, names in sorted(names_by_limit.items())
     ]
 
@@ -126,3 +143,12 @@ def _column_notes(study: Study, candidates: Sequence[Candidate]) -> list[str]:
         f"To bound memory, a model gets only the strongest features that fill "
         f"{max_columns(study):,} columns, counting one for each level of a nominal feature."
     ]
+
+
+def _search_notes(study: Study, learners: Sequence[Learner]) -> list[str]:
+    is_narrowed = search_width(study, study.n_rows) < study.n_features
+    sentence = (
+        "In each fold, the family 'interactions' searched only the features that are strongest "
+        "alone; the command of that name searches all."
+    )
+    return [sentence] if is_narrowed and any(each.uses_groups for each in learners) else []

@@ -79,12 +79,16 @@ class Numeric(Outcome):
 
 @dataclass(frozen=True, eq=False)
 class Categorical(Outcome):
-    """Codes into `classes`, which are sorted but for controls, who come first."""
+    """Codes into `classes`, which are sorted but for controls, who come first.
+
+    With `has_rest`, the first of two classes stands for every label but the second.
+    """
 
     task = Task.CLASSIFICATION
     default_scale = "logit"
 
     classes: tuple[Any, ...] = ()
+    has_rest: bool = False
 
     @property
     def n_outputs(self) -> int:
@@ -93,10 +97,17 @@ class Categorical(Outcome):
     def compacted(self) -> tuple[Self, Codes]:
         is_present = np.bincount(self.values, minlength=self.n_outputs) > 0
         present, codes = np.flatnonzero(is_present), (is_present.cumsum() - 1)[self.values]
-        return type(self)(self.name, codes, tuple(self.classes[code] for code in present)), present
+        return replace(
+            self, values=codes, classes=tuple(self.classes[code] for code in present)
+        ), present
 
     def strata(self) -> Codes:
         return self.values.astype(np.intp, copy=False)
 
     def filter_target(self) -> Array:
         return self.strata()
+
+
+def positive_classes(n_classes: int) -> range:
+    """The class that each rule speaks for: two classes need one rule, more need one each."""
+    return range(1, 2) if n_classes == 2 else range(n_classes)

@@ -8,7 +8,7 @@ Nothing is guessed from the new rows: a cell's value depends on that cell and th
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,7 +29,7 @@ from pleached.dataset.missing import (
 )
 from pleached.dataset.numerals import NO_NUMBER, decimal_mark, read_number, split_unit
 from pleached.dataset.table import Column, Kind, Table, Vector
-from pleached.runtime.arrays import Floats
+from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError, first_few, listed
 
 _SHARES = np.array([0, 0.025, 0.25, 0.5, 0.75, 0.975, 1])
@@ -51,6 +51,8 @@ _ROUNDED = "In {}, training saw only 0, 1 and 2, so other values counted as the 
 _WITH_UNIT = "The unit after the values of {} was taken to be training's."
 # A few words may be slips; more, with no number among them, are another kind of column.
 _MAX_SLIPS = 3
+# The share of a model's columns that new samples may lack.
+_MAX_ABSENT = 0.2
 _SMALLEST_POSITIVE_CODE = 100
 _LARGEST_COUNT_OF_COPIES = 10
 
@@ -172,6 +174,12 @@ class Schema:
     def of_table(cls, table: Table) -> Self:
         return cls(table.columns, _ranges(table))
 
+    def take_columns(self, places: Codes) -> Self:
+        is_numeric = np.array([column.kind is Kind.NUMERIC for column in self.columns])
+        numeric = (is_numeric.cumsum() - 1)[places[is_numeric[places]]]
+        ranges = Ranges(*(part[numeric] for part in self.ranges))
+        return replace(self, columns=tuple(self.columns[j] for j in places), ranges=ranges)
+
     @property
     def text_columns(self) -> set[str]:
         """The names of the columns whose cells must stay text, even if they look like numbers."""
@@ -189,7 +197,8 @@ class Schema:
             decimal: Its own decimal mark, where it is known.
             check: Whether to refuse values that are plainly on another scale.
         """
-        chosen = without_values(raw.take_columns(self._places(raw, where)), self.missing, decimal)
+        places, absent = self._places(raw, where)
+        chosen = without_values(_columns_or_blanks(raw, places), self.missing, decimal)
         reader, changes = _Reader(where, decimal, self.decimal), {}
         bounds = zip(self.ranges.least.tolist(), self.ranges.greatest.tolist(), strict=True)
         for index, (wanted, found) in enumerate(zip(self.columns, chosen.columns, strict=True)):
@@ -199,6 +208,10 @@ class Schema:
         coded = chosen.replacing(changes)
         table = Table(self.columns, coded.numbers.astype(np.float64, copy=False), coded.genotypes)
         notes = [note.format(listed(names, 3)) for note, names in reader.remarks.items()]
+        if absent:
+            notes.append(
+                f"{where} lacks {listed(absent, 12)}, which counted as missing in every row."
+            )
         if check:
             if reader.beyond_genotypes:
                 raise other_scale(where, reader.beyond_genotypes)
@@ -206,8 +219,11 @@ class Schema:
             notes += check_scale(self.ranges, _ranges(table), names, where)
         return table, notes
 
-    def _places(self, raw: Table, where: str) -> list[int]:
-        """Where each column, or the sequence that it is a letter of, stands in the new table."""
+    def _places(self, raw: Table, where: str) -> tuple[Codes, list[str]]:
+        """Where each column, or the sequence that it is a letter of, stands; and any that lack.
+
+        The place of one that is absent is −1.
+        """
         places = {str(name): index for index, name in enumerate(raw.names)}
         sources = [str(column.source) for column in self.columns]
         # A column that is wanted by its exact name stands in for no other.
@@ -216,12 +232,18 @@ class Schema:
             if (found := names.get(name)) is not None and found not in wanted:
                 places[name] = places[str(found)]
         places |= {str(name): at for name, at in find_variants(self.columns, raw.columns).items()}
-        if absent := [name for name in dict.fromkeys(sources) if name not in places]:
+        absent = [name for name in dict.fromkeys(sources) if name not in places]
+        if sum(name not in places for name in sources) > _MAX_ABSENT * len(sources):
             raise InputError(
                 f"{where} lacks {len(absent):,} of the columns that the model was trained on "
                 f"({listed(absent, 4)}); add them, or leave them out of training with --drop."
             )
-        return [places[name] for name in sources]
+        return np.array([places.get(name, -1) for name in sources], np.intp), absent
+
+
+def _columns_or_blanks(table: Table, places: Codes) -> Table:
+    chosen, blank = table.take_columns(np.maximum(places, 0)), np.full(table.n_rows, np.nan)
+    return chosen.replacing({j: [(Column(j), blank)] for j in np.flatnonzero(places < 0).tolist()})
 
 
 def _ranges(*tables: Table) -> Ranges:
@@ -351,3 +373,10 @@ class _Reader:
 def _number(label: str, decimal: str) -> float:
     """A top code such as "90+" is its limit."""
     return read_number(label.removesuffix("+"), decimal)
+
+
+def read_numbers(
+    vector: Vector, where: str, decimal: str | None, seen: tuple[float, float]
+) -> Floats:
+    """A new outcome's column, read as that of a feature with this range in training would be."""
+    return _Reader(where, decimal, decimal).values(vector, Column(vector[0].name), seen)

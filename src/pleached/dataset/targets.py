@@ -207,7 +207,9 @@ def _with_positive(outcome: Outcome, positive: Any) -> tuple[Outcome, list[str]]
             outcome.name, values, (outcome.classes[1 - place], outcome.classes[place])
         ), []
     note = f"'{labels[place]}' is compared with the other {len(labels) - 1:,} classes together."
-    return Categorical(outcome.name, values, (f"not {labels[place]}", labels[place])), [note]
+    return Categorical(
+        outcome.name, values, (f"not {labels[place]}", labels[place]), has_rest=True
+    ), [note]
 
 
 def _from_numbers(name: str, values: NDArray[Any], task: Task | None) -> Outcome:

@@ -108,16 +108,22 @@ class Learner:
         takes_codes: Whether it takes levels and missing values as they are, and not encoded.
         max_rows: The training rows that it is given at most, or `None` for all.
         suits_wide: Whether it stays cheap with thousands of features.
+        feature_counts: Those of the usual numbers of features that it is tried with, as a slice.
+        uses_groups: Whether it is also given the groups that the search confirms.
+        rows_held: The most training rows whose values its models keep.
         memory: Its bytes for so many rows and outputs, if it needs many.
     """
 
     name: str
     fit: Callable[[TrainingSet, Sequence[Setting]], Fitted]
     hyperparameters: dict[str, tuple[Any, ...]]
-    outcome: type[Outcome] = Categorical
+    outcome: type = Categorical
     takes_codes: bool = False
     max_rows: int | None = None
     suits_wide: bool = False
+    feature_counts: tuple[int | None, int | None] = (None, None)
+    uses_groups: bool = False
+    rows_held: int = 0
     memory: Callable[[int, int], int] | None = None
 
     def n_bytes(self, n_rows: int, n_outputs: int) -> int:

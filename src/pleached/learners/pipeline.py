@@ -1,20 +1,19 @@
 """From some rows of a study to fitted models, with every step learned from those rows alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from pleached.dataset.table import Table
 from pleached.learners.learner import Fitted, Learner, Linear, Setting, TrainingSet
-from pleached.resampling.calibration import Calibration
+from pleached.learners.products import Groups
 from pleached.resampling.encoding import Encoder
 from pleached.resampling.splits import Split, interleave
 from pleached.resampling.study import Study
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import NotApplicableError
-from pleached.runtime.run import one_blas_thread
 
 Failure = str
 """Why a family could not be fitted."""
@@ -29,11 +28,12 @@ _MIN_COLUMNS, _MAX_COLUMNS = 100, 4_000
 
 
 class Candidate(NamedTuple):
-    """A family on the strongest `n_features`, with the settings that share its work."""
+    """A family on the strongest `n_features` and any `groups`, with settings that share work."""
 
     learner: Learner
     n_features: int
     settings: Sequence[Setting]
+    groups: Groups | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +41,23 @@ class Pipeline:
     """The columns that were kept, their encoding, and the models that were fitted to them.
 
     Attributes:
+        groups: Their products follow the columns.
         encoder: `None` for a family that takes levels and missing values as they are.
         outputs: Those of the outcome's `n_outputs` that training had.
     """
 
     columns: Codes
+    groups: Groups | None
     encoder: Encoder | None
     fitted: Fitted
     outputs: Codes
     n_outputs: int
 
-    def inputs(self, cells: Floats) -> Floats:
-        """What the models take, from the values of `columns`."""
+    def inputs(self, values: Floats) -> Floats:
+        """What the models take, from what `gather` gives."""
         if self.encoder is None:
-            return cells
-        encoded = self.encoder.transform(cells)
+            return values
+        encoded = self.encoder.transform(values)
         return np.clip(encoded, -_FARTHEST, _FARTHEST, out=encoded)
 
     def scores(self, inputs: Floats) -> Floats:
@@ -75,19 +77,31 @@ def max_columns(study: Study) -> int:
     return min(max(_MAX_CELLS // study.n_rows, _MIN_COLUMNS), _MAX_COLUMNS)
 
 
+def gather(cells: Callable[[Codes], Floats], columns: Codes, groups: Groups | None) -> Floats:
+    """The columns' values and then the groups', given a way to read any columns of some rows."""
+    if groups is None:
+        return cells(columns)
+    return np.ascontiguousarray(np.hstack([cells(columns), groups.values(cells(groups.columns))]))
+
+
 def fit_each(
     study: Study, candidates: Sequence[Candidate], rows: Codes, seed: int
 ) -> Iterator[tuple[int, Pipeline | Failure]]:
-    """Each candidate's place and fit. Those with the same features come together."""
+    """Each candidate's place and fit. Those with the same inputs come together."""
+    if not candidates:
+        return
     rows = rows[interleave(study.strata[rows], seed)]
     outcome, outputs = study.outcome.take_rows(rows).compacted()
-    counts = sorted({candidate.n_features for candidate in candidates})
-    strongest = study.strongest(rows, counts[-1], max_columns(study))
-    for count in counts:
+    most = max(candidate.n_features for candidate in candidates)
+    strongest = study.strongest(rows, max(most, 1), max_columns(study))
+    for count, groups in dict.fromkeys((each.n_features, each.groups) for each in candidates):
         columns = np.concatenate([study.covariates, strongest[:count]])
-        whole = TrainingSet(study.cells(rows, columns), study.n_levels[columns], outcome, seed)
-        for place, (learner, n_features, settings) in enumerate(candidates):
-            if n_features != count:
+        values = gather(partial(study.cells, rows), columns, groups)
+        n_levels = np.zeros(values.shape[1], np.intp)
+        n_levels[: len(columns)] = study.n_levels[columns]
+        whole = TrainingSet(values, n_levels, outcome, seed)
+        for place, (learner, n_features, settings, own_groups) in enumerate(candidates):
+            if (n_features, own_groups) != (count, groups):
                 continue
             training = whole.head(learner.max_rows)
             # A family that these numbers defeat must not cost the others their scores.
@@ -96,8 +110,12 @@ def fit_each(
             except (np.linalg.LinAlgError, ArithmeticError, NotApplicableError) as error:
                 yield place, f"{type(error).__name__}: {error}"
                 continue
-            encoder = None if learner.takes_codes and not outcome.is_constant else training.encoder
-            yield place, Pipeline(columns, encoder, fitted, outputs, study.outcome.n_outputs)
+            is_raw = learner.takes_codes and not training.outcome.is_constant
+            encoder = None if is_raw else training.encoder
+            yield (
+                place,
+                Pipeline(columns, groups, encoder, fitted, outputs, study.outcome.n_outputs),
+            )
 
 
 def _fit(learner: Learner, training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
@@ -120,7 +138,7 @@ def score_each(
             continue
         if pipeline.columns is not columns:
             columns = pipeline.columns
-            inputs = {None: study.cells(split.test, columns)}
+            inputs = {None: gather(partial(study.cells, split.test), columns, pipeline.groups)}
         if pipeline.encoder not in inputs:
             inputs[pipeline.encoder] = pipeline.inputs(inputs[None])
         scores = pipeline.scores(inputs[pipeline.encoder])
@@ -128,15 +146,3 @@ def score_each(
             scores if np.isfinite(scores).all() else "Its scores were not finite numbers."
         )
     return [answers[place] for place in range(len(candidates))]
-
-
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    pipeline: Pipeline
-    calibration: Calibration
-
-    def predict(self, table: Table) -> Floats:
-        """(rows, outputs), from a table with the study's columns."""
-        cells = np.ascontiguousarray(table.values(self.pipeline.columns))
-        with one_blas_thread():
-            return self.calibration(self.pipeline.scores(self.pipeline.inputs(cells))[0])

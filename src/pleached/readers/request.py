@@ -40,6 +40,8 @@ class Request:
     types: Types = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     positive: Any = None
+    # Whether it was made for a training file, and new samples only borrow it.
+    is_of_training: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal is not None and self.decimal not in _DECIMALS:

@@ -23,13 +23,22 @@ _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 def build_document(
     dataset: Dataset, options: Mapping[str, Any], sections: Mapping[str, Any]
 ) -> Document:
-    """Gather the analyses' results, given as dataclasses by section name, as plain values.
-
-    A section's field `figures` moves to the document's own `figures`, under the section's name;
-    for `blocks`, as a list in the same order.
-    """
+    """Gather the analyses' results, given as dataclasses by section name, as plain values."""
     columns = *dataset.features.names, *dataset.covariates.names
     names = [name for name in columns if isinstance(name, tuple)]
+    return document_of(describe_dataset(dataset), dataset.source, options, sections, names)
+
+
+def document_of(
+    data: Mapping[str, Any],
+    source: object,
+    options: Mapping[str, Any],
+    sections: Mapping[str, Any],
+    names: Collection[tuple[Any, ...]] = (),
+) -> Document:
+    """A section's field `figures` moves to the document's own `figures`, under the section's name;
+    for `blocks`, as a list in the same order.
+    """
     stored = plain(sections, names)
     figures = {
         name: section.pop("figures")
@@ -42,14 +51,14 @@ def build_document(
     versions |= {package: version(package) for package in _PACKAGES}
     return {
         "format_version": FORMAT_VERSION,
-        "settings": plain({**options, "input": dataset.source, "versions": versions}),
-        "data": plain(_describe(dataset)),
+        "settings": plain({**options, "input": source, "versions": versions}),
+        "data": plain(data),
         **stored,
         "figures": figures,
     }
 
 
-def _describe(dataset: Dataset) -> dict[str, Any]:
+def describe_dataset(dataset: Dataset) -> dict[str, Any]:
     return {
         "n_samples": dataset.n_samples,
         "n_features": dataset.features.n_columns,
@@ -69,7 +78,7 @@ def plain(value: Any, names: Collection[tuple[Any, ...]] = ()) -> Any:
     A tuple among `names`, as a column of a MultiIndex is, becomes one piece of text.
     """
     if isinstance(value, np.ndarray | np.generic):
-        if value.dtype.kind in "biuf" and np.isfinite(value).all():
+        if value.dtype.kind == "U" or (value.dtype.kind in "biuf" and np.isfinite(value).all()):
             return value.tolist()
         value = value.tolist()
     if value is None or isinstance(value, int) or type(value) is str:

@@ -14,6 +14,8 @@ from pleached.report.document import Document, to_json
 from pleached.report.interactions import page as interactions_page
 from pleached.report.interactions import summary as interactions_summary
 from pleached.report.page.chapter import Chapter, Figure
+from pleached.report.predictions import page as predictions_page
+from pleached.report.predictions import summary as predictions_summary
 from pleached.report.signature import page as signature_page
 from pleached.report.signature import summary as signature_summary
 from pleached.report.text import Summary, confounding, counted
@@ -25,14 +27,20 @@ PAGE = "report.html"
 _MODULES = {
     "interactions": (interactions_summary, interactions_page),
     "blocks": (interactions_summary, interactions_page),
+    "predictions": (predictions_summary, predictions_page),
     "comparison": (comparison_summary, comparison_page),
     "signature": (signature_summary, signature_page),
 }
 _TABLES = {
     "interactions": ("interactions.tsv", "wells.tsv", "main_effects.tsv", "subgroups.tsv"),
-    "comparison": ("comparison.tsv", "confusion.tsv"),
-    "predictions": ("predictions.tsv",),
-    "signature": ("signature.tsv", "rule.tsv"),
+    "comparison": ("comparison.tsv", "confusion.tsv", "performance.tsv", "held_out.tsv"),
+    "predictions": ("predictions.tsv", "validation.tsv"),
+    "signature": (
+        "signature.tsv",
+        "rule.tsv",
+        "signature_performance.tsv",
+        "signature_held_out.tsv",
+    ),
 }
 _MAX_SET_ASIDE = 5
 
@@ -51,7 +59,10 @@ def describe_data(document: Document) -> list[str]:
     )
     if set_aside := [f"{entry['column']} ({entry['reason']})" for entry in data["set_aside"]]:
         opening += f" Set aside: {first_few(set_aside, _MAX_SET_ASIDE)}."
-    return [opening, *data["notes"]]
+    return [
+        ("" if "comparison" in document or "model" not in document else "Training: ") + opening,
+        *data["notes"],
+    ]
 
 
 def summarise(document: Document) -> list[Summary]:

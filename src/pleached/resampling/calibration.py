@@ -1,7 +1,7 @@
-"""Scores as probabilities, through one temperature fitted to rows that the model did not see.
+"""From models' scores to honest predictions, by what held-out rows showed of them.
 
-Margins and votes are not probabilities, and a discriminant on many features is far too sure of
-its own. A temperature repairs both, and never changes which class is predicted.
+Margins and votes are not probabilities, and a model of many features is too sure of itself. Each
+calibration has two numbers or one, and turns a model that has learned nothing into the constant.
 """
 
 from dataclasses import dataclass
@@ -9,53 +9,111 @@ from typing import Protocol
 
 import numpy as np
 
+from pleached.constants import CALIBRATION_DOUBT, EQUAL_WEIGHT_ROWS, MIN_FAMILY_WEIGHT
+from pleached.resampling.calibration_kernels import fit_lines, temper
 from pleached.runtime.arrays import Codes, Floats
 
-_INVERSES = np.geomspace(0.01, 100, 81)
-_STRIDE = 8
-# Gaps between scores beyond this grow only as their logarithm, so that one wild row cannot
-# flatten every other row's probabilities.
-_TRUSTED_GAP = 8.0
-_MAX_CELLS = 10_000
-# exp of anything lower is subnormal, which is slow.
-_LOWEST_EXPONENT = -700
+# Above zero, so that a useless model still ranks the rows as it did.
+_MIN_SLOPE, _MAX_NUMERIC_SLOPE = 0.01, 1.5
+# Two numbers need no more rows than these.
+_MAX_CELLS, _ENOUGH_ROWS = 10_000, 2_000
+_N_ROUNDS = 200
 
 
 class Calibration(Protocol):
-    def __call__(self, scores: Floats) -> Floats: ...
+    def __call__(self, scores: Floats) -> Floats:
+        """(rows, outputs) predictions."""
+
+    @staticmethod
+    def average(weights: Floats, predictions: Floats) -> Floats:
+        """The weighted average of (models, rows, outputs) predictions of this kind."""
+
+
+@dataclass(frozen=True, eq=False)
+class Temperature:
+    """Log-probabilities of `inverse` times the tempered scores, plus an offset for each class."""
+
+    inverse: float
+    offsets: Floats
+
+    def __call__(self, scores: Floats) -> Floats:
+        # Classes along the first axis: NumPy is slow to reduce a short last one.
+        logits = np.ascontiguousarray((self.inverse * _tempered(scores) + self.offsets).T)
+        logits -= logits.max(axis=0)
+        return (logits - np.log(np.exp(logits).sum(axis=0))).T
+
+    @staticmethod
+    def average(weights: Floats, predictions: Floats) -> Floats:
+        largest = predictions.max(axis=0)
+        return np.log(np.tensordot(weights, np.exp(predictions - largest), 1)) + largest
+
+
+def fit_temperatures(scores: Floats, labels: Codes) -> tuple[list[Temperature], Floats]:
+    """For each of (models, rows, classes) scores, Platt's scaling and the log-loss that it leaves.
+
+    The offsets are a multiple of the classes' log shares.
+    """
+    n_rows, n_classes = scores.shape[1:]
+    log_shares = np.log(np.maximum(np.bincount(labels, minlength=n_classes), 0.5) / n_rows)
+    log_shares -= log_shares.mean()
+    every = -(-n_rows // max(_MAX_CELLS // n_classes, _ENOUGH_ROWS))
+    some, doubt = np.ascontiguousarray(labels[::every]), CALIBRATION_DOUBT / (n_rows + 2)
+    lines = fit_lines(_tempered(scores[:, ::every]), some, log_shares, doubt, _MIN_SLOPE)
+    return [Temperature(float(a), b * log_shares) for a, b, _ in lines], lines[:, 2]
+
+
+def _tempered(scores: Floats) -> Floats:
+    gaps = np.array(scores, np.float64, order="C")
+    temper(gaps.reshape(-1, gaps.shape[-1]))
+    return gaps
+
+
+def mixture_weights(likelihoods: Floats) -> Floats:
+    """The weights of the likeliest mixture, by EM, from (models, rows) chances of the truth."""
+    weights, likelihoods = np.full(len(likelihoods), 1 / len(likelihoods)), likelihoods + 1e-300
+    for _ in range(_N_ROUNDS):
+        shares = weights * (likelihoods @ (1 / (weights @ likelihoods)))
+        weights = (shares + EQUAL_WEIGHT_ROWS / len(weights)) / (shares.sum() + EQUAL_WEIGHT_ROWS)
+    return _without_traces(weights)
 
 
 @dataclass(frozen=True)
-class Temperature:
-    inverse: float
+class Shrinkage:
+    """The scores, drawn toward `centre` by a factor."""
+
+    slope: float
+    centre: float
 
     def __call__(self, scores: Floats) -> Floats:
-        sharpened = self.inverse * _gaps(scores)
-        return sharpened - np.log(np.exp(sharpened).sum(axis=1, keepdims=True))
+        return self.centre + self.slope * (scores - self.centre)
+
+    @staticmethod
+    def average(weights: Floats, predictions: Floats) -> Floats:
+        return np.tensordot(weights, predictions, 1)
 
 
-def fit_temperature(scores: Floats, labels: Codes) -> tuple[Temperature, float]:
-    """The inverse temperature with the least log-loss on (rows, classes) scores, and that loss.
-
-    As in Platt's scaling, the targets stop short of 0 and 1, so a few rows that are all
-    classified rightly do not make the model certain.
-    """
-    every = -(-scores.size // _MAX_CELLS)
-    gaps, labels = _gaps(scores[::every]), labels[::every]
-    doubt = min(gaps.shape[1] / (len(labels) + gaps.shape[1]), 0.5)
-    target_gap = (1 - doubt) * gaps[np.arange(len(labels)), labels].mean() + doubt * gaps.mean()
-
-    def losses_at(inverses: Floats) -> Floats:
-        odds = np.exp(np.maximum(gaps.T[:, None] * inverses[:, None], _LOWEST_EXPONENT))
-        return np.log(odds.sum(axis=0)).mean(axis=1) - inverses * target_gap
-
-    # The loss is convex, so the best lies within a stride of the best of every stride.
-    near = _STRIDE * int(losses_at(_INVERSES[::_STRIDE]).argmin())
-    nearby = _INVERSES[max(near - _STRIDE + 1, 0) : near + _STRIDE]
-    losses = losses_at(nearby)
-    return Temperature(float(nearby[losses.argmin()])), float(losses.min())
+def fit_shrinkages(scores: Floats, values: Floats) -> tuple[list[Shrinkage], Floats]:
+    """For each of (models, rows, 1) scores, the best factor and the squared error it leaves."""
+    centre = float(values.mean())
+    guesses, truth = scores[:, :, 0] - centre, values - centre
+    sizes = np.einsum("mi,mi->m", guesses, guesses)
+    slopes = (guesses @ truth / np.where(sizes > 0, sizes, 1)).clip(_MIN_SLOPE, _MAX_NUMERIC_SLOPE)
+    losses = np.square(slopes[:, None] * guesses - truth).mean(axis=1)
+    return [Shrinkage(slope, centre) for slope in slopes.tolist()], losses
 
 
-def _gaps(scores: Floats) -> Floats:
-    behind = (scores.max(axis=1, keepdims=True) - scores) / _TRUSTED_GAP
-    return -_TRUSTED_GAP * (np.minimum(behind, 1) + np.log(np.maximum(behind, 1)))
+def least_squares_weights(residuals: Floats) -> Floats:
+    """The average with the least squared error, from (models, rows) residuals (Breiman 1996)."""
+    gram = residuals @ residuals.T
+    gram /= gram.diagonal().min() or 1.0
+    gram += np.eye(len(gram)) * EQUAL_WEIGHT_ROWS / residuals.shape[1]
+    used, weights = np.arange(len(gram)), np.zeros(len(gram))
+    while (own := np.linalg.solve(gram[np.ix_(used, used)], np.ones(len(used)))).min() < 0:
+        used = np.delete(used, own.argmin())
+    weights[used] = own
+    return _without_traces(weights / weights.sum())
+
+
+def _without_traces(weights: Floats) -> Floats:
+    kept = weights * (weights >= min(MIN_FAMILY_WEIGHT, weights.max()))
+    return kept / kept.sum()

@@ -97,7 +97,7 @@ def learning_curve(
         )
         interval = error_interval(whole, unseen, sample.units)
         n_train, apparent = np.mean([len(train) for train in trains]), np.concatenate(seen).mean()
-        rows.append((n_train, apparent, interval.estimate, interval.low, interval.high))
+        rows.append((n_train, apparent, interval.value, interval.low, interval.high))
     return pd.DataFrame(rows, columns=["n_train", "apparent", "error", "low", "high"])
 
 

@@ -234,10 +234,10 @@ def estimate_error(
         raise InputError("No row could be held out; each class needs at least two units.")
     if method in ("apparent", "holdout", "cv", "loo"):
         interval = error_interval(splits, sample.mistakes(splits, predict(splits)), units, level)
-        return ErrorEstimate(method, interval.estimate, interval.low, interval.high)
+        return ErrorEstimate(method, interval.value, interval.low, interval.high)
     parts, n_trials = _bootstrap_parts(sample, splits, predict)
     interval = wilson_interval(parts[method], n_trials, level)
-    return ErrorEstimate(method, interval.estimate, interval.low, interval.high, parts)
+    return ErrorEstimate(method, interval.value, interval.low, interval.high, parts)
 
 
 def _bootstrap_parts(
@@ -253,7 +253,7 @@ def _bootstrap_parts(
     predicted_shares = np.bincount(on_itself, minlength=len(sample.classes)) / len(labels)
     parts = combine_632(
         apparent=float(np.mean(on_itself != labels)),
-        out_of_bag=error_interval(splits, out_of_bag, sample.units).estimate,
+        out_of_bag=error_interval(splits, out_of_bag, sample.units).value,
         no_information=float(1 - predicted_shares[labels].mean()),
     )
     n_trials = effective_trials(splits, out_of_bag, sample.units)

@@ -1,27 +1,31 @@
 """How sure an error estimate is, given that its training sets overlap.
 
-Throughout, `mistakes[i]` says which of `splits[i].test` were misclassified.
+Throughout, `mistakes[i]` says which of `splits[i].test` were misclassified, and `losses[i]` gives
+their losses.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import exp, hypot, sqrt
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
-from pleached.constants import RESAMPLING_INFLATION
+from pleached.constants import RESAMPLING_INFLATION, UNSEEN_LOSSES
 from pleached.resampling.splits import Split, unit_codes
 from pleached.runtime.arrays import Codes, Floats
 
 Mistakes = Sequence[NDArray]
 
+# In logs. With two or three units, the t quantile would overflow an interval.
+_WIDEST = 10.0
+
 
 @dataclass(frozen=True)
 class Interval:
-    estimate: float
+    value: float
     low: float
     high: float
 
@@ -63,7 +67,7 @@ def effective_trials(
     then halved, or cut further if Nadeau and Bengio's corrected variance calls for it.
     """
     rows, losses = _by_row(splits, mistakes)
-    tested_units = unit_codes(len(rows), None if units is None else units[rows])
+    tested_units = unit_codes(len(rows), _of(units, rows))
     shares = np.full(len(rows), 1.0) if weights is None else weights[rows]
     shares = shares / shares.sum()
     if np.ptp(losses) == 0:
@@ -82,29 +86,59 @@ def effective_trials(
     )
 
 
-def p_value_worse(
-    splits: Sequence[Split], mistakes: Mistakes, rival: Mistakes, units: Codes | None = None
-) -> float:
-    """One-sided p-value that `mistakes` come from a worse method than `rival`, on the same splits.
+def standard_error(splits: Sequence[Split], deviations: Mistakes, units: Codes | None) -> float:
+    """Of the mean of numbers that are centred already, with a unit's rows taken together."""
+    rows, means = _by_row(splits, deviations)
+    variance = _sum_of_squares(means / len(rows), unit_codes(len(rows), _of(units, rows)))
+    return sqrt(variance * (RESAMPLING_INFLATION if len(splits) > 1 else 1))
 
-    This is Nadeau and Bengio's corrected resampled t-test. A few folds can agree by luck, so the
-    variance is never taken to be below what the units themselves show. Weighted mistakes, as
-    floats, are compared in the same way.
+
+def student_quantile(splits: Sequence[Split], units: Codes | None) -> float:
+    """How many standard errors a 95% interval reaches."""
+    return float(stdtrit(_degrees_of_freedom(splits, units), 0.975))
+
+
+def loss_interval(
+    splits: Sequence[Split], influences: Mistakes, units: Codes | None, mean: float, typical: float
+) -> Interval:
+    """For a mean of positive losses, on the log scale, where it is nearly symmetric.
+
+    A few large losses make much of such a mean, and a small sample may have met none of them. So
+    the interval also has room for `UNSEEN_LOSSES` more of a `typical` size.
+
+    Args:
+        influences: Each row's effect on the mean's logarithm, times the number of rows.
     """
-    excess = [own.astype(float) - other for own, other in zip(mistakes, rival, strict=True)]
-    rows, losses = _by_row(splits, excess)
-    tested_units = unit_codes(len(rows), None if units is None else units[rows])
-    if not losses.any():
-        return 1.0
-    n_units = tested_units.max() + 1
+    reach = student_quantile(splits, units) * standard_error(splits, influences, units)
+    unseen = UNSEEN_LOSSES * typical / (_degrees_of_freedom(splits, units) + 1)
+    below, above = mean * (1 - exp(-reach)), mean * (exp(min(reach, _WIDEST)) - 1)
+    return Interval(mean, max(mean - hypot(below, unseen), 0.0), mean + hypot(above, unseen))
+
+
+def p_value_worse(
+    splits: Sequence[Split], losses: Mistakes, rival: Mistakes, units: Codes | None = None
+) -> float:
+    """One-sided p-value that `losses` come from a worse method than `rival`, on the same splits.
+
+    This is a paired t-test over the units, whose variance is doubled if training sets overlap.
+    """
+    excess = [own.astype(float) - other for own, other in zip(losses, rival, strict=True)]
     # Centred on zero, as the null hypothesis has it: one repeated difference is then no proof.
-    variance = _sum_of_squares(losses / len(rows), tested_units)
-    if len(splits) > 1:
-        variance = max(variance, _corrected_variance(splits, excess))
-    if variance == 0:
+    if (error := standard_error(splits, excess, units)) == 0:
         return 1.0
-    freedom = min(len(splits), n_units) - 1 if len(splits) > 1 else n_units - 1
-    return float(stdtr(max(freedom, 1), -losses.mean() / sqrt(variance)))
+    mean = _by_row(splits, excess)[1].mean()
+    return float(stdtr(_degrees_of_freedom(splits, units), -mean / error))
+
+
+def _of(units: Codes | None, rows: Codes) -> Codes | None:
+    return None if units is None else units[rows]
+
+
+def _degrees_of_freedom(splits: Sequence[Split], units: Codes | None) -> int:
+    tested = np.concatenate([split.test for split in splits])
+    return max(
+        int(np.count_nonzero(np.bincount(tested if units is None else units[tested]))) - 1, 1
+    )
 
 
 def _by_row(splits: Sequence[Split], losses: Sequence[NDArray]) -> tuple[Codes, Floats]:

@@ -36,6 +36,43 @@ def copy_cells(
             target[np.uintp(places[column])] = np.nan if value == missing else value
 
 
+@step
+def _first_present(values: NDArray[Any], missing: float, rows: Codes, origins: Floats) -> None:
+    for column in range(len(origins)):
+        for row in rows:
+            origins[column] = values[row, column]
+            if not np.isnan(origins[column]) and origins[column] != missing:
+                break
+
+
+@kernel
+def trend_statistics(
+    values: NDArray[Any], missing: float, factors: Floats, rows: Codes, target: Floats
+) -> Floats:
+    """n·r² of each column with a standardised target. See `class_sums` for the arguments."""
+    width = values.shape[1]
+    origins, counts, sums = np.zeros(width), np.zeros(width), np.zeros(width)
+    squares, totals, products = np.zeros(width), np.zeros(width), np.zeros(width)
+    _first_present(values, missing, rows, origins)
+    for row in rows:
+        cells, y = values[row], target[row]
+        for column in range(width):
+            value = np.float64(cells[column])
+            is_present = (value == value) & (value != missing)
+            deviation = (value - origins[column]) * factors[column] if is_present else 0.0
+            counts[column] += is_present
+            sums[column] += deviation
+            squares[column] += deviation * deviation
+            totals[column] += y * is_present
+            products[column] += deviation * y
+    for column in range(width):
+        mean = sums[column] / max(counts[column], 1.0)
+        variation = squares[column] - mean * sums[column]
+        covariation = products[column] - mean * totals[column]
+        origins[column] = covariation**2 / variation if variation > 0 else 0.0
+    return origins
+
+
 @kernel
 def class_sums(
     values: NDArray[Any],
@@ -53,11 +90,7 @@ def class_sums(
     n_columns = values.shape[1]
     counts, sums = np.zeros((n_classes, n_columns)), np.zeros((n_classes, n_columns))
     squares, origins = np.zeros(n_columns), np.zeros(n_columns)
-    for column in range(n_columns):
-        for row in rows:
-            origins[column] = values[row, column]
-            if not np.isnan(origins[column]) and origins[column] != missing:
-                break
+    _first_present(values, missing, rows, origins)
     for start in range(0, n_columns, _BLOCK):
         block = slice(start, start + _BLOCK)
         origin, factor, square = origins[block], factors[block], squares[block]

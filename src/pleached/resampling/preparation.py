@@ -7,7 +7,7 @@ import numpy as np
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
-from pleached.dataset.outcome import Task
+from pleached.dataset.outcome import Categorical
 from pleached.dataset.prepare import as_dataset
 from pleached.dataset.units import dependence_length, in_blocks
 from pleached.resampling.splits import unit_codes, units_per_class
@@ -16,6 +16,7 @@ from pleached.runtime.errors import NotApplicableError, listed
 
 # One to test the model, one to choose its settings, and one to train on.
 MIN_PER_CLASS = 3
+_MIN_UNITS = 8
 _LENGTHS_PER_RUN, _MIN_RUNS = 20, 10
 MAX_CLASSES = 100
 
@@ -25,13 +26,15 @@ def prepare_for_resampling(dataset: Dataset) -> Dataset:
 
     Preparing a dataset twice changes nothing more.
     """
-    if dataset.outcome.task is not Task.CLASSIFICATION:
+    dataset = _with_neighbours_joined(with_copies_joined(dataset))
+    if isinstance(dataset.outcome, Categorical):
+        return _without_small_classes(dataset)
+    if (count := dataset.dependence.n_units) < _MIN_UNITS:
         raise NotApplicableError(
-            f"The outcome '{dataset.outcome.name}' is read as a number, and classifiers need "
-            "classes; if its values are class labels, say --task classification "
-            "(task='classification' in Python)."
+            f"Estimating how well '{dataset.outcome.name}' can be predicted needs at least "
+            f"{_MIN_UNITS} independent samples, and there are {count}; add samples."
         )
-    return _without_small_classes(_with_neighbours_joined(with_copies_joined(dataset)))
+    return dataset
 
 
 def with_copies_joined(dataset: Dataset) -> Dataset:
@@ -53,7 +56,8 @@ def _with_neighbours_joined(dataset: Dataset) -> Dataset:
     """A held-out row must lie far from the training rows, so the runs are long."""
     if (least := dependence_length(dataset)) == 1:
         return dataset
-    labels, n_rows = dataset.outcome.values, dataset.n_samples
+    n_rows = dataset.n_samples
+    labels = dataset.outcome.values if dataset.outcome.classes else np.zeros(n_rows, np.intp)
     length = min(_LENGTHS_PER_RUN * least, n_rows // _MIN_RUNS)
     is_large = np.bincount(labels) >= MIN_PER_CLASS
 
@@ -100,10 +104,9 @@ def _without_small_classes(dataset: Dataset) -> Dataset:
     )
 
 
-def as_classes(X: Any, y: Any, **roles: Any) -> Dataset:
-    """A Dataset whose outcome is classes, ready to be resampled. See `as_dataset`."""
-    task = None if isinstance(X, Dataset) else "classification"
-    dataset = as_dataset(X, y, task=task, **roles)
+def as_resampled(X: Any, y: Any, **roles: Any) -> Dataset:
+    """A Dataset that is ready to be resampled. See `as_dataset`."""
+    dataset = as_dataset(X, y, **roles)
     if dataset.strata is not None:
         raise NotApplicableError(
             "One rule is learned from all rows, so --by does not apply; give that column as "

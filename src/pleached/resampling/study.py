@@ -12,7 +12,13 @@ from pleached.dataset.dependence import Dependence
 from pleached.dataset.outcome import Outcome
 from pleached.dataset.table import MISSING_CALL, Table
 from pleached.resampling.encoding import count_levels, encoded_widths, find_limits
-from pleached.resampling.kernels import class_sums, copy_cells, count_cells, safe_factors
+from pleached.resampling.kernels import (
+    class_sums,
+    copy_cells,
+    count_cells,
+    safe_factors,
+    trend_statistics,
+)
 from pleached.runtime.arrays import Array, Codes, Floats
 from pleached.runtime.memory import require_memory
 
@@ -23,7 +29,8 @@ class Ranker:
     """Orders features by the evidence that some rows give.
 
     A number's statistic is n times the share of its variance that lies between the classes, which
-    orders complete columns as the F test does. A nominal feature's is Pearson's χ². Both are χ²
+    orders complete columns as the F test does. A nominal feature's is Pearson's χ². Against
+    a number, they are n·r² and the share of its variance between the levels. All are χ²
     when the feature says nothing, and Wilson and Hilferty's cube root makes them normal scores.
 
     Wild values are held within the limits that `Encoder` would learn from the same rows.
@@ -40,28 +47,49 @@ class Ranker:
         self._wild = _may_hold_wild_values(features)
         self._wild_values = np.ascontiguousarray(features.values(self._wild))
 
-    def evidence(self, rows: Codes, labels: Codes) -> Floats:
-        """Each feature's normal score. `labels` covers all rows, and `rows` may repeat."""
-        n_classes = int(labels.max()) + 1
+    def evidence(self, rows: Codes, target: Array) -> Floats:
+        """Each feature's normal score. `rows` may repeat, and `target` covers all rows."""
+        is_classes = target.dtype.kind != "f"
+        n_classes = int(target.max()) + 1 if is_classes else 1
+        if not is_classes:
+            deviations = (target - target[rows].mean()) / (np.ptp(target[rows]) or 1.0)
+            target = deviations / (deviations[rows].std() or 1.0)
+
+        def statistics_of(matrix: Array, factors: Floats, rows: Codes, target: Array) -> Floats:
+            if is_classes:
+                return _between(
+                    *class_sums(matrix, _missing(matrix), factors, rows, target, n_classes)
+                )
+            return trend_statistics(matrix, _missing(matrix), factors, rows, target)
+
         statistics = np.empty(self._features.n_columns)
         for matrix, places in filter(lambda each: len(each[1]), self._features.matrices()):
-            sums = class_sums(
-                matrix, _missing(matrix), self._factors[places], rows, labels, n_classes
-            )
-            statistics[places] = _between(*sums)
+            statistics[places] = statistics_of(matrix, self._factors[places], rows, target)
         if len(self._wild):
-            held = self._wild_values[rows]
+            held, own = self._wild_values[rows], np.arange(len(rows))
             np.clip(held, *find_limits(held), out=held)
-            own = np.arange(len(rows))
-            sums = class_sums(held, np.nan, safe_factors(held), own, labels[rows], n_classes)
-            statistics[self._wild] = _between(*sums)
+            statistics[self._wild] = statistics_of(held, safe_factors(held), own, target[rows])
         freedom = np.full(len(statistics), max(n_classes - 1.0, 1.0))
         if len(self._nominal):
-            statistics[self._nominal], n_seen = self._pearson(rows, labels, n_classes)
+            statistics[self._nominal], n_seen = (
+                self._pearson(rows, target, n_classes) if is_classes else self._anova(rows, target)
+            )
             freedom[self._nominal] *= np.maximum(n_seen - 1, 1)
         variance = 2 / (9 * freedom)
         scores = (np.cbrt(statistics / freedom) - 1 + variance) / np.sqrt(variance)
         return np.where(statistics > 0, scores, -np.inf)
+
+    def _anova(self, rows: Codes, target: Floats) -> tuple[Floats, Codes]:
+        """The same for a standardised target: its sum of squares between each feature's levels."""
+        starts, codes = np.concatenate([[0], self._n_levels.cumsum()]), self._codes[rows]
+        places, features = np.nonzero(~np.isnan(codes))
+        cells = starts[features] + codes[places, features].astype(np.intp)
+        counts, sums = (
+            np.bincount(cells, each, starts[-1]) for each in (None, target[rows[places]])
+        )
+        by_level = sums**2 / np.maximum(counts, 1), counts, sums, np.sign(counts)
+        between, sizes, totals, n_seen = (np.add.reduceat(each, starts[:-1]) for each in by_level)
+        return between - totals**2 / np.maximum(sizes, 1), n_seen
 
     def _pearson(self, rows: Codes, labels: Codes, n_classes: int) -> tuple[Floats, Codes]:
         """Each nominal feature's χ², and its number of levels among these rows."""

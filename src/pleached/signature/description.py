@@ -40,7 +40,7 @@ def describe_rules(
             )
             for term in np.argsort(-np.abs(weights), kind="stable")[: np.count_nonzero(weights)]
         )
-        label = dataset.outcome.classes[code]
+        label = (dataset.outcome.classes or [dataset.outcome.name])[code]
         rules.append(Rule(label, float(intercept - in_units @ path.terms.centre), terms))
     return tuple(rules)
 
@@ -121,6 +121,8 @@ def _subject(column: Column, level: int) -> str:
 
 def _effect(dataset: Dataset, code: int, weight: float) -> str:
     classes = dataset.outcome.classes
+    if not classes:
+        return f"goes with {'higher' if weight > 0 else 'lower'} {dataset.outcome.name}"
     if weight > 0:
         return f"favours {classes[code]}"
     return f"favours {classes[0]}" if len(classes) == 2 else f"counts against {classes[code]}"
@@ -167,13 +169,11 @@ def stability_figure(
 def heat_map_figure(
     dataset: Dataset, study: SignatureStudy, path: RulePath, step: int, rng: np.random.Generator
 ) -> dict[str, Any]:
-    """Standardised values, (features, samples). Samples go by class and then by score."""
+    """Standardised values, (features, samples). Samples go by outcome, and then by score."""
     rows = study.thin(np.arange(study.n_rows), _MAX_SAMPLES, rng)
-    scores, labels = path.scores(study.apply(path.terms, rows), step), study.strata[rows]
-    own_scores = (
-        scores[:, 0] if study.outcome.n_outputs == 2 else scores[np.arange(len(rows)), labels]
-    )
-    rows = rows[np.lexsort((own_scores, labels))]
+    scores, values = path.scores(study.apply(path.terms, rows), step), study.outcome.values[rows]
+    own_scores = scores[:, 0] if len(study.rules) == 1 else scores[np.arange(len(rows)), values]
+    rows = rows[np.lexsort((own_scores, values))]
     leading = list(leading_terms(path, step).values())[:_MAX_FEATURES]
     leading.sort(key=lambda place: (place[0], path.weights[step][place] > 0))
     terms = np.array([term for _, term in leading])
@@ -181,6 +181,6 @@ def heat_map_figure(
     return {
         "features": [term_name(study, path, term) for term in terms],
         "samples": (rows + 1 if names is None else names[rows]).astype(str),
-        "class_codes": study.strata[rows],
+        "class_codes": study.strata[rows] * bool(study.outcome.classes),
         "values": study.apply(take_terms(path.terms, terms), rows).T.round(2),
     }

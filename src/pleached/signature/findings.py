@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from pleached.resampling.performance import AtThreshold, Metrics
 from pleached.signature.selection import SignaturePlan
 
 
@@ -36,7 +37,8 @@ class Rule:
     """A score that speaks for one class: `intercept` plus the terms.
 
     The score estimates the log odds of that class, were it as common as the rest. Two classes
-    have one rule, whose class is predicted above 0. With more, the highest score wins.
+    have one rule, whose class is predicted above 0. With more, the highest score wins. A number
+    has one rule, whose score is the prediction and whose label is the outcome's name.
     """
 
     label: Any
@@ -59,7 +61,7 @@ class SignatureFeature:
 
     Attributes:
         name: The column.
-        weight: In log odds per standard deviation, so that features can be compared.
+        weight: In log odds or the outcome's units, per standard deviation of the feature.
         weight_in_units: In the data's own units.
         direction: Which way it points, in words.
         stability: The share of bootstrap resamples that choose it.
@@ -86,14 +88,17 @@ class Signature:
         features: Largest weight first; empty if no signature was found.
         rules: The classifier that they make.
         C: The cost of the loss, for a loss that is a mean in which both sides count alike.
-        error: The share of rows misclassified.
+        error: The share of rows misclassified. For a number, it and the next three are `None`.
         error_interval: Its 95% interval.
         balanced_error: The mean of the classes' errors.
         balanced_error_interval: Its 95% interval.
-        baseline: The balanced error without any feature: by chance, or from the covariates.
+        baseline: The balanced error without any feature: by chance, or from the covariates. For a
+            number it is 1 − R².
         p_value: One-sided, for beating the baseline.
         resampling: The numbers of folds, repeats and bootstrap resamples.
         notes: The limits that shaped the search, as sentences.
+        metrics: Each one's value and 95% interval, by name.
+        held_out: The columns of `signature_held_out.tsv`, with classes as their codes.
         figures: What the plots are drawn from.
     """
 
@@ -102,12 +107,15 @@ class Signature:
     features: tuple[SignatureFeature, ...]
     rules: tuple[Rule, ...]
     C: float | None
-    error: float
-    error_interval: tuple[float, float]
-    balanced_error: float
-    balanced_error_interval: tuple[float, float]
+    error: float | None
+    error_interval: tuple[float, float] | None
+    balanced_error: float | None
+    balanced_error_interval: tuple[float, float] | None
     baseline: float
     p_value: float
     resampling: SignaturePlan
     notes: tuple[str, ...]
+    metrics: Metrics
+    at_threshold: AtThreshold | None
+    held_out: dict[str, Any]
     figures: dict[str, Any]

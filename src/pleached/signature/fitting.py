@@ -1,6 +1,6 @@
 """The rows that each fit trains on, and its rules at every C of a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, takewhile
@@ -9,15 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pleached.dataset.outcome import Categorical, positive_classes
+from pleached.glm.likelihoods import natural_likelihood
+from pleached.glm.penalised import PenalisedFit, ridge_path
 from pleached.resampling.encoding import Encoder
+from pleached.resampling.metrics import BALANCED_ERROR, Metric, proper_score
 from pleached.resampling.study import Study
 from pleached.runtime.arrays import Codes, Floats
 from pleached.signature.calibration import calibrate
-from pleached.sparse_svm.path import Rules, gather, positive_classes, sample_costs, walk
-from pleached.sparse_svm.programme import Programme
+from pleached.sparse_svm.path import Rules, gather, sample_costs, walk
+from pleached.sparse_svm.programme import Programme, Solution
 
 # A path's cost grows with the square of its rows, and there is one path for each rule.
 _MAX_ROWS_FOR_ONE_RULE = 4_000
+_MAX_ROWS_FOR_THE_LASSO = 20_000
 _MAX_CELLS = 2_500_000
 # Each rule's path takes time in proportion to the cells.
 _MAX_CELLS_OF_ALL_RULES = 10_000_000
@@ -26,7 +31,8 @@ _CELLS_PER_BLOCK = 2**20
 _MIN_COLUMNS_PER_BLOCK = 16
 # The samples' costs sum to 1, so a C means the same in folds of any size. The first C is too small
 # for any feature: its rules are the baseline, which uses the covariates alone. A feature whose
-# class means are d standard deviations apart can enter at 2 / d. The last C is about 1,000.
+# class means are d standard deviations apart can enter at 2 / d, and one whose
+# correlation with a number is r at 1 / r. The last C is about 1,000.
 GRID = np.r_[1e-6, 2 ** np.arange(-3, 10.25, 0.25)]
 BASELINE = 0
 
@@ -38,6 +44,12 @@ _WEIGHTS_PER_ASKED_FEATURE = 4
 _ZOOMS, _STEPS_PER_ZOOM = 3, 16
 # A term with this share of the score's spread carries a four-hundredth of its variance.
 _TRACE = 0.05
+_LASSO_TOLERANCE = 1e-3
+# In rows. It only settles weights that the rows leave open.
+_REFITTING_RIDGE = 1e-3
+
+# The rules at each step, whether they were cut short, the columns used, weights and intercepts.
+_Fits = tuple[list[Rules], bool, Codes, Floats, Floats]
 
 
 class Draw(NamedTuple):
@@ -55,13 +67,25 @@ class SignatureStudy(Study):
 
     @property
     def rules(self) -> range:
-        """The class that each rule speaks for."""
+        """The output that each rule speaks for."""
         return positive_classes(self.outcome.n_outputs)
 
     @property
     def max_rows(self) -> int:
         """The most rows that one fit trains on."""
+        if not isinstance(self.outcome, Categorical):
+            return _MAX_ROWS_FOR_THE_LASSO
         return int(_MAX_ROWS_FOR_ONE_RULE / np.sqrt(len(self.rules)))
+
+    @property
+    def metric(self) -> Metric:
+        """What the length is chosen by. Every class counts alike, however rare."""
+        is_classes = isinstance(self.outcome, Categorical)
+        return BALANCED_ERROR if is_classes else proper_score(self.outcome).reported[0]
+
+    def as_outputs(self, scores: Floats) -> Floats:
+        """Two classes have one rule, the second's, which is set against 0 for the first."""
+        return np.c_[np.zeros(len(scores)), scores] if self.outcome.n_outputs == 2 else scores
 
     @property
     def shortlist_width(self) -> int | None:
@@ -150,43 +174,69 @@ class RulePath:
         """(rows, rules), for rows encoded by `terms`."""
         return np.einsum("it,rt->ir", encoded, self.weights[step]) + self.intercepts[step]
 
-    def predictions(self, encoded: Floats, step: int) -> Floats:
-        """(rows, outputs). Past the end of the path, its last rules stand."""
-        return as_outputs(self.scores(encoded, min(step, self.last_step)))
-
-
-def as_outputs(scores: Floats) -> Floats:
-    """Two classes have one rule, the second's, which is set against a score of 0 for the first."""
-    return np.c_[np.zeros(len(scores)), scores] if scores.shape[1] == 1 else scores
+    def last_scores(self, encoded: Floats, step: int) -> Floats:
+        """Past the end of the path, its last rules stand."""
+        return self.scores(encoded, min(step, self.last_step))
 
 
 def fit_path(study: SignatureStudy, Cs: Floats, draw: Draw) -> RulePath:
-    """Shortlist, standardise and fit on a sample's rows, and nothing else."""
-    encoder, encoded = study.encode(draw.rows, study.shortlist(draw))
-    n_feature_terms = encoder.source.searchsorted(study.n_features)
-    n_free = encoded.shape[1] - n_feature_terms + 1
+    """Shortlist, standardise and fit on a draw's rows, and nothing else."""
+    is_classes = isinstance(study.outcome, Categorical)
+    rows = draw.rows if is_classes else np.repeat(*draw)
+    encoder, encoded = study.encode(rows, study.shortlist(draw))
+    source = encoder.source[: encoder.source.searchsorted(study.n_features)]
+    fit = _fit_machines if is_classes else _fit_lasso
+    steps, is_cut, used, weights, intercepts = fit(study, Cs, draw, encoded, source)
+    Cs = np.array([rules[0].C for rules in steps])
+    return RulePath(Cs, take_terms(encoder, used), used < len(source), weights, intercepts, is_cut)
+
+
+def _fit_machines(
+    study: SignatureStudy, Cs: Floats, draw: Draw, encoded: Floats, source: Codes
+) -> _Fits:
+    """Each class's sparse machine against the rest, put on the scale of log odds."""
     sides = [study.strata[draw.rows] == rule for rule in study.rules]
+    n_free = encoded.shape[1] - len(source) + 1
     first = Programme.build(encoded, sides[0], _costs(sides[0], draw), n_free)
     programmes = [first.relabelled(side, _costs(side, draw)) for side in sides]
-    steps, is_cut = _walk_while_short(study, encoder.source[:n_feature_terms], programmes, Cs)
-
+    steps, is_cut = _walk_while_short(study, source, partial(walk, programmes), Cs)
     used, weights, _ = gather(list(chain(*steps)), encoded.shape[1])
     weights = weights.reshape(len(steps), len(sides), len(used))
     intercepts, terms = np.empty(weights.shape[:2]), encoded[:, used].T
-    is_feature = used < n_feature_terms
     for rule, (side, programme) in enumerate(zip(sides, programmes, strict=True)):
         own = weights[:, rule]
-        own[_are_traces(own, terms) & is_feature] = 0
+        own[_are_traces(own, terms) & (used < len(source))] = 0
         slopes, intercepts[:, rule] = calibrate(own @ terms, side, programme.costs).T
         own *= slopes[:, None]
-    return RulePath(
-        Cs=np.array([rules[0].C for rules in steps]),
-        terms=take_terms(encoder, used),
-        is_feature=is_feature,
-        weights=weights,
-        intercepts=intercepts,
-        is_cut=is_cut,
-    )
+    return steps, is_cut, used, weights, intercepts
+
+
+def _fit_lasso(
+    study: SignatureStudy, Cs: Floats, draw: Draw, encoded: Floats, source: Codes
+) -> _Fits:
+    """The lasso picks the features, and they are fitted again without it (Meinshausen 2007)."""
+    likelihood = natural_likelihood(study.outcome.take_rows(np.repeat(*draw)))
+    n_rows, width = encoded.shape
+
+    def lasso(grid: Floats) -> Iterator[Rules]:
+        fit = PenalisedFit(likelihood, encoded, width - len(source), _LASSO_TOLERANCE)
+        unit, entry = n_rows * fit.noise(), fit.entry_penalty()
+        for C in grid.tolist():
+            (weights,) = fit.move_to(unit / C, 0.0) if unit / C < entry else fit.coefficients
+            support = np.flatnonzero(weights[:-1])
+            yield (Solution(C, support, weights[support], np.zeros(0)),)
+
+    steps, is_cut = _walk_while_short(study, source, lasso, Cs)
+    used, weights, intercepts = gather(list(chain(*steps)), width)
+    terms = encoded[:, used]
+    is_kept = (weights != 0) | (used >= len(source))
+    for step, own in enumerate(is_kept):
+        if step and np.array_equal(own, is_kept[step - 1]):
+            weights[step], intercepts[step] = weights[step - 1], intercepts[step - 1]
+            continue
+        refitted = ridge_path(likelihood, terms[:, own], [_REFITTING_RIDGE])[0, 0]
+        weights[step, own], intercepts[step] = refitted[:-1], refitted[-1]
+    return steps, is_cut, used, weights[:, None], intercepts[:, None]
 
 
 def _costs(is_positive: NDArray[np.bool_], draw: Draw) -> Floats:
@@ -204,12 +254,12 @@ def _are_traces(weights: Floats, terms: Floats) -> NDArray[np.bool_]:
 
 
 def _walk_while_short(
-    study: SignatureStudy, source: Codes, programmes: Sequence[Programme], Cs: Floats
+    study: SignatureStudy, source: Codes, walk: Callable[[Floats], Iterator[Rules]], Cs: Floats
 ) -> tuple[list[Rules], bool]:
     """The rules at each C until they grow too long, and whether they did."""
 
     def walk_over(grid: Floats) -> list[Rules]:
-        return list(takewhile(partial(_is_short, study, source), walk(programmes, grid)))
+        return list(takewhile(partial(_is_short, study, source), walk(grid)))
 
     steps = walk_over(Cs)
     is_cut = len(steps) < len(Cs)

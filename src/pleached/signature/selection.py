@@ -1,17 +1,29 @@
 """Choosing C by cross-validation, and the error of that whole procedure by nested resampling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pleached.constants import LENGTH_P_VALUE, SIGNATURE_P_VALUE
+from pleached.dataset.outcome import Categorical
+from pleached.learners.learner import Linear
+from pleached.learners.pipeline import Pipeline
+from pleached.learners.predictor import Component, Predictor
+from pleached.resampling.calibration import Calibration, Shrinkage, Temperature
 from pleached.resampling.intervals import Interval, p_value_worse
-from pleached.resampling.metrics import BALANCED_ERROR, ERROR
+from pleached.resampling.metrics import ERROR, proper_score
 from pleached.resampling.nested import NestedResult, Training
 from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Codes, Floats
-from pleached.signature.fitting import BASELINE, GRID, RulePath, SignatureStudy, fit_path
+from pleached.signature.fitting import (
+    BASELINE,
+    GRID,
+    RulePath,
+    SignatureStudy,
+    fit_path,
+    take_terms,
+)
 
 _MAX_INNER_TEST_ROWS = 10_000
 # Rows, for one rule. A path's time grows first as the rows do, and then as their square.
@@ -40,14 +52,31 @@ def plan_for(study: SignatureStudy) -> SignaturePlan:
 
 @dataclass(frozen=True, eq=False)
 class ChosenRule:
-    """A path, its cross-validated balanced error at each step, the steps that stand out,
-    and the rows that it was fitted to."""
+    """A path that was fitted to some `rows`, and the `step` on it that was chosen.
+
+    Attributes:
+        errors: The inner folds' error at each step, which is least at `best`.
+        calibration: What turns the chosen rule's scores into predictions.
+    """
 
     path: RulePath
     errors: Floats
     best: int
     step: int
     rows: Codes
+    calibration: Calibration
+
+    def predictor(self, n_outputs: int) -> Predictor:
+        """It picks a class as the rule does, as if all were equally common."""
+        weights = self.path.weights[self.step]
+        used = np.flatnonzero(weights.any(axis=0))
+        terms = take_terms(self.path.terms, used)
+        columns, source = np.unique(terms.source, return_inverse=True)
+        linear = Linear(weights[None].take(used, axis=2), self.path.intercepts[[self.step]])
+        encoder, outputs = replace(terms, source=source), np.arange(n_outputs)
+        pipeline = Pipeline(columns, None, encoder, linear, outputs, n_outputs)
+        offsets = self.calibration.offsets if isinstance(self.calibration, Temperature) else None
+        return Predictor((Component("signature", 1.0, pipeline, self.calibration),), None, offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +99,11 @@ class ShortestAsGood:
         path, tested = fit_path(study, GRID, draw), np.concatenate([rows for rows, _ in scored])
         folds = [(each, study.apply(each.terms, rows)) for rows, each in scored]
         outcome = study.outcome.take_rows(tested)
-        losses = [
-            BALANCED_ERROR.losses(outcome, np.vstack([p.predictions(X, step) for p, X in folds]))
+        scores = [
+            study.as_outputs(np.vstack([each.last_scores(X, step) for each, X in folds]))
             for step in range(len(path.Cs))
         ]
+        losses = [study.metric.losses(outcome, each) for each in scores]
         errors, sizes = np.mean(losses, axis=1), path.sizes()
         steps = [int(step) for step in np.lexsort((errors, sizes)) if sizes[step]] or [BASELINE]
         best = min(steps, key=errors.__getitem__)
@@ -83,43 +113,52 @@ class ShortestAsGood:
         def is_as_good(step: int) -> bool:
             return p_value_worse(pooled, [losses[step]], [losses[best]], units) >= LENGTH_P_VALUE
 
-        return ChosenRule(path, errors, best, next(filter(is_as_good, steps)), draw.rows)
+        step = next(filter(is_as_good, steps))
+        (calibration,), _ = proper_score(outcome).calibrate(outcome, scores[step][None])
+        if isinstance(calibration, Shrinkage):
+            # It goes into the weights, so that the rule as it is printed is the prediction.
+            path, calibration = _shrunk(path, calibration), Shrinkage(1.0, 0.0)
+        return ChosenRule(path, errors, best, step, draw.rows, calibration)
 
     def predict(self, choice: ChosenRule, training: Training, test: Codes) -> dict[str, Floats]:
         path, encoded = choice.path, self.study.apply(choice.path.terms, test)
-        steps = {"signature": choice.step, "covariates": BASELINE}
-        return {name: path.predictions(encoded, step) for name, step in steps.items()}
+        rule, covariates = (
+            self.study.as_outputs(path.scores(encoded, step)) for step in (choice.step, BASELINE)
+        )
+        return {"rule": rule, "covariates": covariates, "calibrated": choice.calibration(rule)}
+
+
+def _shrunk(path: RulePath, shrinkage: Shrinkage) -> RulePath:
+    weights, intercepts = shrinkage.slope * path.weights, shrinkage(path.intercepts)
+    weights[BASELINE], intercepts[BASELINE] = path.weights[BASELINE], path.intercepts[BASELINE]
+    return replace(path, weights=weights, intercepts=intercepts)
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """How the whole procedure did on rows that it had not seen.
+    """How the whole procedure did on rows that it had not seen, by the study's metric.
 
     Attributes:
-        error: The share of rows misclassified.
-        balanced_error: The mean of the classes' errors.
-        baseline: The balanced error without any feature: by chance, or from the covariates.
+        baseline: The error without any feature: by chance, or from the covariates.
         p_value: The chance of beating the baseline by this much with useless features.
         beats_baseline: Whether the features are shown to help.
     """
 
-    error: Interval
-    balanced_error: Interval
+    interval: Interval
     baseline: float
     p_value: float
     beats_baseline: bool
 
 
-def assess(result: NestedResult[ChosenRule]) -> Assessment:
-    study, held_out = result.study, result.held_out("signature")
+def assess(study: SignatureStudy, result: NestedResult[ChosenRule]) -> Assessment:
+    metric, held_out = study.metric, result.held_out("rule")
     baseline = result.held_out("covariates") if len(study.covariates) else result.constant()
-    error, balanced = ERROR.estimate(held_out), BALANCED_ERROR.estimate(held_out)
-    to_beat = BALANCED_ERROR.estimate(baseline).estimate
-    p_value = BALANCED_ERROR.p_value_worse(baseline, held_out)
-    if len(study.covariates):
-        # Their error is estimated on the same rows, whereas that of guessing is known.
+    own, p_value = metric.estimate(held_out), metric.p_value_worse(baseline, held_out)
+    if len(study.covariates) or not isinstance(study.outcome, Categorical):
         beats_baseline = p_value < SIGNATURE_P_VALUE
     else:
-        # A tiny class leaves the balanced error unsure, however clearly the large ones part.
-        beats_baseline = balanced.high < to_beat or error.high < ERROR.estimate(baseline).estimate
-    return Assessment(error, balanced, to_beat, p_value, bool(beats_baseline))
+        # The error of guessing is known. A tiny class leaves the balanced error unsure, however
+        # clearly the large ones part.
+        is_fewer = ERROR.estimate(held_out).high < ERROR.mean_loss(baseline)
+        beats_baseline = own.high < metric.mean_loss(baseline) or is_fewer
+    return Assessment(own, metric.mean_loss(baseline), p_value, bool(beats_baseline))

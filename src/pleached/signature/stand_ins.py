@@ -8,17 +8,16 @@ import numpy as np
 
 from pleached.constants import STAND_IN_CORRELATION
 from pleached.resampling.encoding import Encoder
-from pleached.resampling.metrics import BALANCED_ERROR
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.run import run_each
-from pleached.signature.fitting import RulePath, SignatureStudy, as_outputs, take_terms
+from pleached.signature.fitting import RulePath, SignatureStudy, take_terms
 
 _MAX_TRIED = 20
 MAX_STAND_INS = 5
 
 
 class Swap(NamedTuple):
-    """One feature in another's place, and the balanced error that this adds on the fitted rows."""
+    """One feature in another's place, and the error that this adds on the fitted rows."""
 
     feature: int
     correlation: float
@@ -51,7 +50,7 @@ def find_stand_ins(
     candidates.sort(key=lambda candidate: -abs(candidate.correlation))
 
     outcome, scores = study.outcome.take_rows(rows), path.scores(encoded, step)
-    own_error = BALANCED_ERROR.losses(outcome, as_outputs(scores)).mean()
+    own_error = study.metric.losses(outcome, study.as_outputs(scores)).mean()
     swaps: dict[int, dict[int, Swap]] = {int(feature): {} for feature in signature}
     n_tried = dict.fromkeys(swaps, 0)
     for term, correlation, column in candidates:
@@ -63,7 +62,9 @@ def find_stand_ins(
         length = np.copysign(np.linalg.norm(original), correlation)
         change = length * _unit(study.apply(column, rows)) - original
         swapped = scores + change * path.weights[step, :, term]
-        added_error = float(BALANCED_ERROR.losses(outcome, as_outputs(swapped)).mean() - own_error)
+        added_error = float(
+            study.metric.losses(outcome, study.as_outputs(swapped)).mean() - own_error
+        )
         if added_error <= tolerance:
             swaps[replaced].setdefault(feature, Swap(feature, correlation, added_error))
     return {feature: list(found.values())[:MAX_STAND_INS] for feature, found in swaps.items()}

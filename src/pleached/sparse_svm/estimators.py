@@ -12,6 +12,7 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pleached.dataset.outcome import positive_classes
 from pleached.runtime.arrays import Codes, Floats
 from pleached.runtime.errors import InputError
 from pleached.runtime.run import run_each
@@ -19,7 +20,6 @@ from pleached.sparse_svm.path import (
     ClassWeight,
     SparsePath,
     decide,
-    positive_classes,
     sample_costs,
     sparse_svc_path,
 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from pleached.dataset.table import Table
 from pleached.glm.design import tensor
+from pleached.interactions.columns.feature import Factor
 from pleached.interactions.columns.features import Basis, Features
 from pleached.runtime.arrays import Floats
 
@@ -14,13 +15,25 @@ _MAX_POINTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class _Curve:
+class Curve:
     """One member's contrasts at some of its values; at each level's label if it is nominal."""
 
     name: object
     points: Floats
     labels: tuple[str, ...]
     contrasts: Floats
+
+    @classmethod
+    def of(cls, features: Features, factor: Factor) -> Self:
+        feature = features[factor.feature]
+        spaced = np.linspace(0, feature.n_distinct - 1, _MAX_POINTS).round().astype(np.intp)
+        # Both sides of a step, so that it stays sharp.
+        around = np.clip([factor.parameter - 1, factor.parameter], 0, feature.n_distinct - 1)
+        kept = np.union1d(spaced, around)
+        points, levels = feature.distinct[kept], feature.column.levels
+        labels = tuple(levels[int(point)] for point in points) if feature.is_nominal else ()
+        contrasts = feature.contrast_table(factor.shape, factor.parameter)[:, kept]
+        return cls(feature.column.name, points, labels, contrasts)
 
     def at(self, table: Table) -> Floats:
         index = table.names.index(self.name)
@@ -34,23 +47,12 @@ class _Curve:
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    curves: tuple[_Curve, ...]
+    curves: tuple[Curve, ...]
     coefficients: Floats
 
     @classmethod
     def of(cls, features: Features, basis: Basis, coefficients: Floats) -> Self:
-        curves = []
-        for factor in basis:
-            feature = features[factor.feature]
-            spaced = np.linspace(0, feature.n_distinct - 1, _MAX_POINTS).round().astype(np.intp)
-            # Both sides of a step, so that it stays sharp.
-            around = np.clip([factor.parameter - 1, factor.parameter], 0, feature.n_distinct - 1)
-            kept = np.union1d(spaced, around)
-            points, levels = feature.distinct[kept], feature.column.levels
-            labels = tuple(levels[int(point)] for point in points) if feature.is_nominal else ()
-            contrasts = feature.contrast_table(factor.shape, factor.parameter)[:, kept]
-            curves.append(_Curve(feature.column.name, points, labels, contrasts))
-        return cls(tuple(curves), coefficients)
+        return cls(tuple(Curve.of(features, factor) for factor in basis), coefficients)
 
     def at(self, table: Table) -> Floats:
         """The interaction in each row; 0 where a member is missing."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from pleached.learners.kernels.similarities import (
+    average_nearest,
     count_votes,
     log_window_sums,
     to_squared_distances,
@@ -41,7 +42,9 @@ class Pairwise:
     norms: Floats
 
     @classmethod
-    def of(cls, rows: Floats, labels: Codes) -> Self:
+    def of(cls, rows: Floats, labels: Codes | None = None) -> Self:
+        """Without labels the rows are one class, and keep their order."""
+        labels = np.zeros(len(rows), np.intp) if labels is None else labels
         rows = rows[np.argsort(labels, kind="stable")]
         return cls(rows, np.concatenate([[0], np.bincount(labels).cumsum()]), squared_norms(rows))
 
@@ -92,6 +95,25 @@ class Neighbours:
 def fit_neighbours(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
     ks = np.minimum(values_of(settings, "k"), len(training.values))
     return Neighbours(pairwise_of(training), ks)
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourMeans:
+    """The mean outcome of the rows that are no further than the k-th nearest."""
+
+    pairwise: Pairwise
+    values: Floats
+    ks: Codes
+
+    def scores(self, rows: Floats) -> Floats:
+        blocks = self.pairwise.distances(rows)
+        means = [average_nearest(block, self.values, self.ks, self.ks.max()) for block in blocks]
+        return np.concatenate(means, axis=1)[:, :, None]
+
+
+def fit_neighbour_means(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
+    ks = np.minimum(values_of(settings, "k"), len(training.values))
+    return NeighbourMeans(Pairwise.of(training.encoded), training.outcome.values, ks)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 
+from pleached.dataset.outcome import positive_classes
 from pleached.learners.families.neighbours import Pairwise, pairwise_of
 from pleached.learners.kernels import similarities
 from pleached.learners.kernels.smo import fit_pairs, tally_pairs
@@ -21,7 +22,7 @@ from pleached.learners.learner import (
     values_of,
 )
 from pleached.runtime.arrays import Floats, Singles
-from pleached.sparse_svm.path import gather, positive_classes, walk
+from pleached.sparse_svm.path import gather, walk
 from pleached.sparse_svm.programme import Programme
 
 

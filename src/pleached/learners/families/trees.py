@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,6 +25,8 @@ from pleached.trees.parameters import count_features
 
 # A node with a smaller share of the rows is not split; pruning would take the split away.
 _SMALLEST_SHARE = 1 / 2_000
+REGRESSION_LEAF = 5
+
 _N_TREES = 100
 _LEARNING_RATE = 0.1
 _NODE_BYTES = 100
@@ -79,24 +81,45 @@ class Votes:
         return np.log(len(self.forests[0]) * np.array(shares) + 0.5)
 
 
+@dataclass(frozen=True, eq=False)
+class Means:
+    """The mean of the trees' leaves, at each of several depths."""
+
+    forests: tuple[Trees, ...]
+
+    def scores(self, rows: Floats) -> Floats:
+        return np.array([each.mean_leaves(rows, 1) for each in self.forests])
+
+
 def fit_forest(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
-    """One forest, cut short, serves every depth."""
+    """Each split sees the root of the features for classes, and a third of them for a number."""
+    if training.outcome.classes:
+        return Votes(_bagged(training, settings, _N_TREES, "sqrt", 1))
+    return Means(_bagged(training, settings, _N_TREES, 1 / 3, REGRESSION_LEAF))
+
+
+def fit_regression_tree(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
+    return Means(_bagged(training, settings, 1, None, REGRESSION_LEAF))
+
+
+def _bagged(
+    training: TrainingSet, settings: Sequence[Setting], n_trees: int, share: Any, leaf: int
+) -> tuple[Trees, ...]:
+    """One growth, cut short, serves every depth."""
     binned, depths, outcome = _binned(training), values_of(settings, "depth"), training.outcome
+    n_tried = count_features(share, binned.n_features, bool(outcome.classes))
     rules = make_rules(
         DEFAULT_ALPHA,
         DEFAULT_SCOPE,
         max(depths),
-        min_samples_leaf=1,
-        max_features=count_features("sqrt", binned.n_features, for_classes=True),
+        leaf,
+        max_features=n_tried,
         centre_thresholds=True,
     )
-    sample = TreeSample.of(
-        training.values, training.n_levels > 2, outcome.values, len(outcome.classes)
-    )
-    rng = np.random.default_rng(training.seed)
-    bagger = Bagger(binned.codes, sample, rules, bootstrap=True, rng=rng, n_jobs=1)
-    trees = Ensemble.from_nodes(bagger.add_rounds(_N_TREES), binned)
-    return Votes(tuple(map(trees.cut_at, depths)))
+    is_nominal, rng = training.n_levels > 2, np.random.default_rng(training.seed)
+    sample = TreeSample.of(training.values, is_nominal, outcome.values, len(outcome.classes))
+    bagger = Bagger(binned.codes, sample, rules, bootstrap=n_trees > 1, rng=rng, n_jobs=1)
+    return tuple(map(Ensemble.from_nodes(bagger.add_rounds(n_trees), binned).cut_at, depths))
 
 
 def forest_bytes(n_rows: int, n_classes: int) -> int:

@@ -45,6 +45,21 @@ def count_votes(distances: Floats, starts: Codes, ks: Codes, largest_k: int) -> 
     return votes
 
 
+@vector_kernel
+def average_nearest(distances: Floats, values: Floats, ks: Codes, largest_k: int) -> Floats:
+    """(ks, rows): the mean of the values that are no further than the k-th nearest."""
+    means, nearest = np.empty((len(ks), len(distances))), np.empty(largest_k + 1)
+    for row in range(len(distances)):
+        _keep_smallest(distances[row], nearest)
+        for place in range(len(ks)):
+            reach, total, count = nearest[largest_k - ks[place]] * (1 + _TIE) + _TIE, 0.0, 0.0
+            for other in range(len(values)):
+                is_near = 1.0 * (distances[row, other] <= reach)
+                total, count = total + is_near * values[other], count + is_near
+            means[place, row] = total / count
+    return means
+
+
 @step
 def _keep_smallest(values: Floats, smallest: Floats) -> None:
     """Fill `smallest` with the least of `values`, descending, and then minus infinity."""

@@ -1,97 +1,86 @@
-"""The page's chapters on the classifiers and on their predictions."""
+"""The page's chapter on the comparison of models."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
-from pleached.report.comparison.figures import (
-    bias_variance_chart,
-    confusion_chart,
-    errors_chart,
-    roc_chart,
+from pleached.report.comparison.figures import bias_variance_chart, errors_chart
+from pleached.report.comparison.summary import (
+    LEVEL,
+    baseline_of,
+    beside_covariates,
+    capacity,
+    metrics_of,
+    models_summary,
+    selected_summary,
+    selection,
 )
-from pleached.report.comparison.summary import summarise
 from pleached.report.document import Document
 from pleached.report.page.chapter import Chapter, Detail, Figure, Gallery
-from pleached.report.text import counted, error_with_interval, percent
+from pleached.report.performance.figures import performance_figures
+from pleached.report.performance.summary import details, leading_metric, metric_text, stated
 
-_LEVEL = 0.05
+Section = dict[str, Any]
 
 
 def chapters(document: Document) -> list[Chapter]:
-    section = document["comparison"]
-    # The other summary is the confusion matrix, which is a figure here.
-    models, *_ = summarise({key: part for key, part in document.items() if key != "predictions"})
-    is_finding = section["p_value_baseline"] <= _LEVEL
-    classifiers = Chapter(
-        "How well the outcome can be predicted",
-        _headline(section, is_finding),
-        list(map(Detail, _details(section, is_finding))),
-        [models],
-        [Gallery(list(_figures(section, document["figures"]["comparison"])))],
-        is_finding,
-    )
-    if "predictions" not in document:
-        return [classifiers]
-    (summary,) = summarise(document)
-    remarks = tuple(remark for remark in summary.remarks if remark not in models.remarks)
-    samples = counted(len(document["predictions"]["samples"]), "new sample")
-    headline = f"The model {section['winner']} classified {samples}."
-    table = replace(summary, title="", remarks=remarks)
-    return [Chapter("Predictions", headline, (), [table], (), is_finding), classifiers]
+    section, figures = document["comparison"], document["figures"]["comparison"]
+    is_finding, metrics = section["p_value_baseline"] <= LEVEL, metrics_of(section["selected"])
+    kind = "classifier" if section["classes"] else "model"
+    headline = f"No {kind} could be shown to beat {baseline_of(section)}."
+    if is_finding:
+        headline = f"On unseen samples, the selected {kind}'s {stated(metrics)}."
+    shown = [
+        *performance_figures(figures, section, section["classes"], "held-out samples"),
+        _errors(section),
+    ]
+    return [
+        Chapter(
+            "How well the outcome can be predicted",
+            headline,
+            list(map(Detail, _details(section, is_finding))),
+            [*selected_summary(section), models_summary(section)],
+            [Gallery(shown), _complexity(section, figures)],
+            is_finding,
+        )
+    ]
 
 
-def _headline(section: dict[str, Any], is_finding: bool) -> str:
+def _details(section: Section, is_finding: bool) -> Iterator[str]:
+    metrics = metrics_of(section["selected"])
+    name = leading_metric(metrics)
+    baseline = metric_text(name, metrics_of(section["baseline"])[name]["value"])
     if not is_finding:
-        return "No classifier could be shown to beat always answering with the commonest class."
-    return f"The selected classifier's error on unseen samples is {_error(section['selected'])}."
-
-
-def _error(model: dict[str, Any]) -> str:
-    return error_with_interval(model["error"], model["error_low"], model["error_high"])
-
-
-def _details(section: dict[str, Any], is_finding: bool) -> Iterator[str]:
-    selected, baseline = section["selected"], percent(section["baseline"]["error"])
-    area = "" if selected["auc"] is None else f" Its AUC is {selected['auc']:.2f}; chance is 0.5."
-    if not is_finding:
-        yield f"The selected one's error is {_error(selected)}, against {baseline}.{area}"
+        yield f"The selected one's {stated(metrics)}, against {baseline}."
         return
-    yield f"Always answering with the commonest class gives {baseline}."
-    n_tied = sum(bool(model["tied_with_best"]) for model in section["models"])
-    ties = f" {n_tied} of the {len(section['models'])} families cannot be told from the best."
-    yield (
-        f"The model selected is {section['winner']}, on "
-        f"{counted(selected['n_features'], 'feature')}.{ties if n_tied > 1 else ''}"
-    )
+    yield from details(metrics, section.get("at_threshold"), section["classes"])
+    if section["classes"]:
+        yield f"Always answering with the commonest class gives an error of {baseline}."
+    yield from beside_covariates(section)
+    yield f"The model selected is {selection(section)}."
 
 
-def _figures(section: dict[str, Any], figures: dict[str, Any]) -> Iterator[Figure]:
-    yield Figure(
+def _errors(section: Section) -> Figure:
+    return Figure(
         "errors",
         "Errors against the baseline",
-        "With 95% intervals. “selected” picks the family inside each training fold, and is the "
-        "error to report. Hollow families are worse than the best. The baseline always answers "
-        "with the commonest class.",
+        "With 95% intervals. “selected” chooses among the families inside each training fold, and "
+        "is the one to report. Hollow families are worse than the best. The baseline ignores the "
+        "features.",
         errors_chart(section),
     )
-    yield Figure(
-        "roc",
-        "ROC curve of the selected model",
-        "Each class shown is set against the rest, on held-out samples. The diagonal is chance.",
-        roc_chart(figures["roc"]),
+
+
+def _complexity(section: Section, figures: Section) -> Gallery:
+    caption = (
+        "Bias is how often a sample's usual prediction is wrong, noise included. Variance is how "
+        "often a prediction differs from the usual one across bootstrap resamples."
     )
-    yield Figure(
-        "confusion",
-        "What was mistaken for what",
-        "The selected model's answers for held-out samples, averaged over the repeats.",
-        confusion_chart(section["classes"], section["confusion"]),
+    curves = figures.get("bias_variance")
+    shown = (
+        [Figure("bias-variance", "Bias and variance", caption, bias_variance_chart(curves))]
+        if curves
+        else []
     )
-    if curves := figures["bias_variance"]:
-        yield Figure(
-            "bias-variance",
-            "Bias and variance",
-            "Bias is how often a sample's usual prediction is wrong, noise included. Variance is "
-            "how often a prediction differs from the usual one across bootstrap resamples.",
-            bias_variance_chart(curves),
-        )
+    return Gallery(
+        shown, "The cost of a model's complexity", " ".join(capacity(section)), is_folded=True
+    )

@@ -1,187 +1,225 @@
-"""The comparison of classifiers, and its predictions, as sentences and tables."""
+"""The comparison of models as sentences and tables."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pleached.report.document import Document
-from pleached.report.text import Summary, counted, percent, to_tsv
-
-MODEL_COLUMNS = (
-    "name",
-    "error",
-    "error_low",
-    "error_high",
-    "balanced_error",
-    "auc",
-    "p_value",
-    "tied_with_best",
-    "n_features",
-    "setting",
-    "times_selected",
-    "failure",
+from pleached.report.performance.summary import (
+    METRIC_NAMES,
+    columns_to_tsv,
+    confusion_summary,
+    held_out_columns,
+    leading_metric,
+    metric_text,
+    metrics_summary,
+    metrics_table,
+    span,
+    with_span,
 )
+from pleached.report.text import Summary, counted, percent, to_tsv
+from pleached.runtime.errors import first_few
 
-_MAX_CLASSES_SHOWN = 8
-_MAX_PREDICTIONS_SHOWN = 10
-_LEVEL = 0.05
+LEVEL = 0.05
+
+_OF_CLASSES = ("error", "error_low", "error_high", "balanced_error", "auc")
+_OF_FAMILIES = ("p_value", "tied_with_best", "n_features", "setting", "times_selected", "failure")
+_ENDINGS = {"value": "", "low": "_low", "high": "_high"}
 _TELLING_AUC = 0.7
+_MAX_NAMED = 5
 
 Section = Mapping[str, Any]
 
 
 def summarise(document: Document) -> list[Summary]:
+    """Beside predictions for new samples, it is left to the page."""
     section = document["comparison"]
     if "predictions" in document:
-        return [_predictions(document["predictions"], section)]
-    summaries = [_models(section)]
-    if len(section["classes"]) <= _MAX_CLASSES_SHOWN:
-        summaries.append(_confusion(section))
-    return summaries
+        return []
+    confusion = confusion_summary("Held-out", section["classes"], section["confusion"])
+    return [models_summary(section, *capacity(section)), *selected_summary(section), *confusion]
 
 
 def tables(document: Document) -> dict[str, str]:
-    section = document["comparison"]
+    section, classes = document["comparison"], document["comparison"]["classes"]
     models = [row | {"setting": _setting(row)} for row in model_rows(section)]
-    columns = ["true class", *(f"predicted {label}" for label in section["classes"])]
-    confusion = [
-        dict(zip(columns, (label, *counts), strict=True))
-        for label, counts in zip(section["classes"], section["confusion"], strict=True)
-    ]
-    files = {
-        "comparison.tsv": to_tsv(MODEL_COLUMNS, models),
-        "confusion.tsv": to_tsv(columns, confusion),
-    }
-    if "predictions" in document:
-        files["predictions.tsv"] = _predictions_table(document["predictions"], section)
+    files = {"comparison.tsv": to_tsv(model_columns(section), models)}
+    if classes:
+        counts = zip(classes, zip(*section["confusion"], strict=True), strict=True)
+        columns = {"true class": classes} | {f"predicted {label}": own for label, own in counts}
+        files["confusion.tsv"] = columns_to_tsv(columns)
+    if "held_out" in section:
+        files["held_out.tsv"] = columns_to_tsv(held_out_columns(section))
+        files["performance.tsv"] = metrics_table(
+            section["selected"]["metrics"], section["at_threshold"]
+        )
     return files
 
 
+def metrics_of(model: Section) -> Section:
+    """Where a stored result has no `metrics`, its error stands for them."""
+    error = {end: model[f"error{ending}"] for end, ending in _ENDINGS.items()}
+    return model.get("metrics") or {"error": error}
+
+
+def model_columns(section: Section) -> list[str]:
+    first = ["name", *(_OF_CLASSES if section["classes"] else _flattened(section["selected"]))]
+    weight = ["weight"] * ("weight" in section["selected"])
+    return list(dict.fromkeys([*first, *_OF_FAMILIES, *weight, *_flattened(section["selected"])]))
+
+
 def model_rows(section: Section) -> list[dict[str, Any]]:
-    return [*section["models"], section["selected"], section["baseline"]]
+    blank = dict.fromkeys(_flattened(section["selected"]))
+    models = *section["models"], section["selected"], section["baseline"]
+    return [blank | model | _flattened(model) for model in models]
 
 
-def _models(section: Section) -> Summary:
-    resampling = section["resampling"]
+def _flattened(model: Section) -> dict[str, Any]:
+    metrics = model.get("metrics", {}).items()
+    return {name + ending: own[end] for name, own in metrics for end, ending in _ENDINGS.items()}
+
+
+def models_summary(section: Section, *more: str) -> Summary:
+    resampling, metric = section["resampling"], METRIC_NAMES.get(section.get("metric", "error"))
     repeated = f", {resampling['repeats']} times over" if resampling["repeats"] > 1 else ""
+    leading, selected = leading_metric(metrics_of(section["selected"])), section["selected"]
+    others = {"balanced_error": "balanced", "auc": "AUC"} if section["classes"] else {}
+    others |= {
+        name: METRIC_NAMES[name]
+        for name in ("log_loss", "rmse")
+        if name in selected.get("metrics", ())
+    }
     failures = [
         f"{model['name']} failed and has no score. {model['failure']}"
         for model in section["models"]
         if model["failure"]
     ]
     return Summary(
-        f"Classifiers (nested {resampling['folds']}-fold cross-validation{repeated})",
-        header=("model", "error", "95% interval", "balanced", "AUC", "features", "setting"),
-        rows=tuple(_row(model) for model in model_rows(section) if not model["failure"]),
+        f"{'Classifiers' if section['classes'] else 'Models'} (nested {resampling['folds']}-fold "
+        f"cross-validation{repeated})",
+        header=(
+            "model",
+            METRIC_NAMES[leading],
+            "95% interval",
+            *others.values(),
+            "features",
+            "setting",
+        ),
+        rows=tuple(
+            _row(each, leading, others) for each in model_rows(section) if not each["failure"]
+        ),
         remarks=(
-            "* cannot be told from the lowest error.",
-            *_verdict(section),
-            *_capacity(section["capacity"]),
+            f"* cannot be told from the best {metric}.",
+            *verdict(section),
+            *more,
             *failures,
             *section["notes"],
         ),
     )
 
 
-def _row(model: Section) -> tuple[str, ...]:
+def selected_summary(section: Section) -> list[Summary]:
+    if "metrics" not in section["selected"]:
+        return []
+    title, metrics = "The selected model on held-out samples", section["selected"]["metrics"]
+    return [metrics_summary(title, metrics, section["at_threshold"], section["classes"])]
+
+
+def _row(model: Section, leading: str, others: Mapping[str, str]) -> tuple[str, ...]:
     is_family = model["times_selected"] is not None
     return (
         model["name"] + (" *" if model["tied_with_best"] else ""),
-        percent(model["error"]),
-        _span(model),
-        percent(model["balanced_error"]),
-        "" if model["auc"] is None else f"{model['auc']:.3f}",
+        metric_text(leading, model[leading]),
+        span(leading, metrics_of(model)[leading]),
+        *(metric_text(name.removeprefix("balanced_"), model[name]) for name in others),
         f"{model['n_features']:,}" if is_family else "",
         _setting(model) if is_family else "",
     )
 
 
-def _span(model: Section) -> str:
-    return f"{percent(model['error_low'])} to {percent(model['error_high'])}"
-
-
 def _setting(model: Section) -> str:
-    knobs = model["setting"] or {}
-    return ", ".join(f"{knob.replace('_', ' ')} {value:g}" for knob, value in knobs.items())
+    setting = model["setting"] or {}
+    return ", ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in setting.items())
 
 
-def _verdict(section: Section) -> list[str]:
-    selected, baseline = section["selected"], percent(section["baseline"]["error"])
-    sentences = [
-        f"The error to report is {percent(selected['error'])} (95% interval {_span(selected)}): "
-        "that of selecting the model inside each training fold.",
-        f"On all the samples, the model selected is {section['winner']} ({_setting(selected)}) "
-        f"on {counted(selected['n_features'], 'feature')}.",
-    ]
-    if section["p_value_baseline"] > _LEVEL:
-        sentences.append(
-            f"It could not be shown to beat always answering with the commonest class "
-            f"({baseline}; p = {section['p_value_baseline']:.2g})."
-        )
-        if (selected["auc"] or 0) >= _TELLING_AUC:
-            sentences[-1] += (
-                f" It may still rank samples usefully: its AUC is {selected['auc']:.2f}."
-            )
-    if permutation := section["permutation"]:
-        sentences.append(
-            f"With the labels shuffled {counted(permutation['n_permutations'], 'time')}, the mean "
-            f"error was {percent(permutation['mean_error'])}; p = {permutation['p_value']:.2g}."
-        )
-    return sentences
+def baseline_of(section: Section) -> str:
+    if not section["classes"]:
+        return "always answering with the mean"
+    is_by_error = section.get("metric", "error") == "error"
+    return "always answering with the " + ("commonest class" if is_by_error else "classes' shares")
 
 
-def _capacity(capacity: Section | None) -> list[str]:
-    if capacity is None:
+def weighted_families(weights: Mapping[str, float]) -> str:
+    if len(weights) == 1:
+        return next(iter(weights))
+    ranked = sorted(weights, key=lambda name: -weights[name])
+    parts = [f"{name} ({percent(weights[name])})" for name in ranked]
+    return f"an average of {first_few(parts, _MAX_NAMED)}"
+
+
+def selection(section: Section) -> str:
+    selected = section["selected"]
+    weights = {model["name"]: model["weight"] for model in section["models"] if model.get("weight")}
+    if len(weights) > 1:
+        return weighted_families(weights)
+    setting = f" ({_setting(selected)})" * bool(selected["setting"])
+    return f"{section['winner']}{setting} on {counted(selected['n_features'], 'feature')}"
+
+
+def beside_covariates(section: Section) -> list[str]:
+    if (p_value := section.get("p_value_covariates")) is None:
         return []
-    subject = f"The VC bound for linear rules (dimension {capacity['vc_dimension']:,})"
-    if capacity["vacuous"]:
+    name = section["metric"]
+    alone = next(model for model in section["models"] if model["name"] == "covariates")
+    own, other = (
+        metric_text(name, each["metrics"][name]["value"]) for each in (section["selected"], alone)
+    )
+    claim = "beat" if p_value <= LEVEL else "could not be shown to beat"
+    return [
+        f"With the features, the model {claim} the covariates alone ({METRIC_NAMES[name]} {own} "
+        f"against {other}; p = {p_value:.2g})."
+    ]
+
+
+def verdict(section: Section) -> Iterator[str]:
+    metrics = metrics_of(section["selected"])
+    name, tested = leading_metric(metrics), section.get("metric", "error")
+    yield (
+        f"The {METRIC_NAMES[name]} to report is {with_span(name, metrics[name])}: that of "
+        "selecting the model inside each training fold."
+    )
+    yield f"On all the samples, the model selected is {selection(section)}."
+    if groups := [" × ".join(map(str, group)) for group in section.get("groups", ())]:
+        yield f"The family 'interactions' uses {first_few(groups, _MAX_NAMED)}."
+    if section["p_value_baseline"] > LEVEL:
+        baseline, area = (
+            metrics_of(section["baseline"])[tested]["value"],
+            section["selected"]["auc"],
+        )
+        useful = f" It may still rank samples usefully: its AUC is {area or 0:.2f}."
+        yield (
+            f"It could not be shown to beat {baseline_of(section)} ({METRIC_NAMES[tested]} "
+            f"{metric_text(tested, baseline)}; p = {section['p_value_baseline']:.2g})."
+            + useful
+            * ((area or 0) >= _TELLING_AUC)
+        )
+    yield from beside_covariates(section)
+    if permutation := section["permutation"]:
+        mean = permutation["mean_error"] if section["classes"] else 1 - permutation["mean_error"]
+        yield (
+            f"With the outcome shuffled {counted(permutation['n_permutations'], 'time')}, the mean "
+            f"{METRIC_NAMES[name]} was {metric_text(name, mean)}; p = {permutation['p_value']:.2g}."
+        )
+    if n_held := section.get("n_rows_held"):
+        yield f"If it is saved, the model holds the values of {counted(n_held, 'training sample')}."
+
+
+def capacity(section: Section) -> list[str]:
+    if (bound := section["capacity"]) is None:
+        return []
+    subject = f"The VC bound for linear rules (dimension {bound['vc_dimension']:,})"
+    if bound["vacuous"]:
         return [f"{subject} is vacuous with this many samples."]
     return [
-        f"{subject} leaves a chance of at most {capacity['bound']:.2g} that one's apparent and "
-        f"true errors differ by more than {percent(capacity['epsilon'])}."
+        f"{subject} leaves a chance of at most {bound['bound']:.2g} that one's apparent and "
+        f"true errors differ by more than {percent(bound['epsilon'])}."
     ]
-
-
-def _confusion(section: Section) -> Summary:
-    return Summary(
-        "Held-out samples by true class (rows) and the class that was predicted",
-        header=("", *section["classes"]),
-        rows=tuple(
-            (label, *(f"{count:,.1f}".removesuffix(".0") for count in counts))
-            for label, counts in zip(section["classes"], section["confusion"], strict=True)
-        ),
-    )
-
-
-def _predictions(predictions: Section, section: Section) -> Summary:
-    shown = slice(_MAX_PREDICTIONS_SHOWN)
-    rows = zip(
-        predictions["samples"][shown],
-        predictions["predicted"][shown],
-        (f"{max(shares):.2f}" for shares in predictions["probabilities"][shown]),
-        strict=True,
-    )
-    counts = Counter[str](predictions["predicted"]).most_common(_MAX_CLASSES_SHOWN)
-    tally = ", ".join(f"{label} {count:,}" for label, count in counts)
-    return Summary(
-        f"Predictions for {counted(len(predictions['samples']), 'sample')}",
-        header=("sample", "predicted", "probability"),
-        rows=tuple(rows),
-        remarks=(
-            f"All are in predictions.tsv, with each class's probability ({tally}).",
-            *_verdict(section),
-            *section["notes"],
-            *predictions["notes"],
-        ),
-    )
-
-
-def _predictions_table(predictions: Section, section: Section) -> str:
-    columns = ["sample", "predicted", *(f"probability {label}" for label in section["classes"])]
-    rows = zip(
-        predictions["samples"], predictions["predicted"], predictions["probabilities"], strict=True
-    )
-    return to_tsv(
-        columns,
-        (dict(zip(columns, (name, label, *shares), strict=True)) for name, label, shares in rows),
-    )

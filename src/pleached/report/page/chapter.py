@@ -33,11 +33,15 @@ class Figure:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Figures that are shown together, after a heading and a guide to reading them."""
+    """Figures that are shown together, after a heading and a guide to reading them.
+
+    One that `is_folded` shows only its heading until it is opened.
+    """
 
     figures: Sequence[Figure]
     title: str = ""
     guide: str = ""
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pleached.report.document import Document
 from pleached.report.interactions.summary import Section, sections_of
 from pleached.report.page.chapter import Method
+from pleached.report.performance.summary import METRIC_NAMES
 from pleached.report.text import counted
 from pleached.runtime.errors import first_few
 
@@ -26,6 +27,15 @@ _KELLER = (
     "Keller MC (2014). Gene × environment interaction studies have not properly controlled for "
     "potential confounders: the problem and the (simple) solution. Biological Psychiatry 75:18–24."
 )
+_MEINSHAUSEN = (
+    "Meinshausen N (2007). Relaxed lasso. Computational Statistics & Data Analysis 52:374–393."
+)
+_TRIPOD = (
+    "Collins GS, Moons KGM, Dhiman P, et al. (2024). TRIPOD+AI statement: updated guidance for "
+    "reporting clinical prediction models that use regression or machine learning methods. "
+    "BMJ 385:e078378."
+)
+_MEASURES = "Performance and calibration are reported as TRIPOD+AI asks (Collins et al. 2024)."
 _MAX_COVARIATES = 10
 
 
@@ -38,6 +48,8 @@ def methods(document: Document) -> list[Method]:
         paragraphs.append(_comparison(document["comparison"]))
     if "signature" in document:
         paragraphs.append(_signature(document["signature"]))
+    if "validation" in document:
+        paragraphs.append(_validation(document["validation"]))
     return paragraphs
 
 
@@ -107,15 +119,30 @@ def _nesting(outer: int, inner: int, repeats: int) -> str:
 
 
 def _comparison(section: Section) -> Method:
-    plan, count = section["resampling"], len(section["models"])
+    plan = section["resampling"]
+    count = sum(model["name"] != "covariates" for model in section["models"])
+    chosen, works = "the choice of the family", [_AMBROISE]
+    if "metric" in section:
+        chosen = (
+            f"the families' weights in their average, by the {METRIC_NAMES[section['metric']]},"
+        )
+        works.append(_TRIPOD)
     return Method(
-        f"We estimated the error of {count} {'family' if count == 1 else 'families'} of "
-        f"classifiers by {_nesting(plan['folds'], plan['inner_folds'], plan['repeats'])} on "
+        f"We estimated the performance of {count} {'family' if count == 1 else 'families'} of "
+        f"models by {_nesting(plan['folds'], plan['inner_folds'], plan['repeats'])} on "
         f"{counted(plan['n_samples'], 'sample')}. Imputation, scaling, the selection of features, "
-        "tuning and the choice of the family were all repeated within each training fold, to "
-        "avoid selection bias (Ambroise and McLachlan 2002). The 95% intervals allow for the "
-        "overlap between training sets.",
-        [_AMBROISE],
+        f"tuning and {chosen} were all repeated within each training fold, to avoid selection bias "
+        "(Ambroise and McLachlan 2002). The 95% intervals allow for the overlap between training "
+        "sets." + f" {_MEASURES}" * ("metric" in section),
+        works,
+    )
+
+
+def _validation(section: Section) -> Method:
+    return Method(
+        f"The model was applied to {counted(section['n_samples'], 'new sample')}, without being "
+        f"refitted or recalibrated. {_MEASURES}",
+        [_TRIPOD],
     )
 
 
@@ -125,12 +152,15 @@ def _signature(section: Section) -> Method:
         f" A feature's stability is the share of {plan['bootstraps']} bootstrap resamples that "
         "selected it."
     )
+    how, work = "the lasso, refitted without its penalty (Meinshausen 2007),", _MEINSHAUSEN
+    if section["classes"]:
+        how, work = "an L1-penalised linear support vector machine (Grate et al. 2002)", _GRATE
     return Method(
-        "A signature was sought with an L1-penalised linear support vector machine (Grate et al. "
-        "2002) on standardised features, with the classes weighted equally. We took the shortest "
+        f"A signature was sought with {how} on standardised features"
+        f"{', with the classes weighted equally' * bool(section['classes'])}. We took the shortest "
         "rule whose cross-validated error could not be told from the lowest, and estimated the "
         "error of that whole procedure by "
         f"{_nesting(plan['outer_folds'], plan['inner_folds'], plan['repeats'])}."
         f"{stability if section['features'] else ''}",
-        [_GRATE],
+        [work],
     )

@@ -28,6 +28,7 @@ def render_page(document: Document, chapters: Sequence[Chapter], left_out: Seque
         .render(
             data=document["data"],
             source=document["settings"]["input"],
+            applied_to=document.get("model", {}).get("applied_to"),
             versions=document["settings"]["versions"],
             chapters=chapters,
             left_out=left_out,
@@ -35,7 +36,7 @@ def render_page(document: Document, chapters: Sequence[Chapter], left_out: Seque
             reading=_reading(document),
             settings=_settings(document),
             methods=[paragraph.text for paragraph in paragraphs],
-            references=[work for paragraph in paragraphs for work in paragraph.references],
+            references=dict.fromkeys(work for each in paragraphs for work in each.references),
         )
     )
 
@@ -75,7 +76,10 @@ def _reading(document: Document) -> Facts:
     ]
     if data["covariates"]:
         facts.append(("Covariates", first_few(data["covariates"], _MAX_ITEMS)))
-    return facts + _set_aside(data["set_aside"])
+    if new := document.get("model", {}).get("applied_to"):
+        facts += [("New samples", new["name"]), ("Their SHA-256", new["sha256"])]
+    is_applied_only = "model" in document and "comparison" not in document
+    return facts + ([] if is_applied_only else _set_aside(data["set_aside"]))
 
 
 def _set_aside(entries: list[dict[str, Any]]) -> Facts:

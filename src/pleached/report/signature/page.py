@@ -35,6 +35,8 @@ from pleached.report.charts.model import (
 from pleached.report.charts.parts import MARGIN, RankedValue, colour_bar, key, ranked_chart
 from pleached.report.document import Document
 from pleached.report.page.chapter import Chapter, Detail, Figure, Gallery
+from pleached.report.performance.figures import performance_figures
+from pleached.report.performance.summary import details, metrics_summary, with_span
 from pleached.report.signature.summary import summarise
 from pleached.report.text import counted, error_with_interval, percent
 from pleached.runtime.errors import first_few
@@ -119,9 +121,8 @@ def heat_map_chart(heat_map: Record, classes: Sequence[str]) -> Chart:
     left = room_beside(y)
     runs = [(code, len(list(run))) for code, run in groupby(codes)]
     colours = {code: _CLASS_COLOURS[place % len(SERIES)] for place, (code, _) in enumerate(runs)}
-    notes, top = key(
-        [(classes[code], colours[code]) for code in list(colours)[:_MAX_CLASSES_NAMED]], left, 0
-    )
+    named = list(colours)[:_MAX_CLASSES_NAMED] if classes else []
+    notes, top = key([(classes[code], colours[code]) for code in named], left, 0)
     band = Box(left, top + 4, WIDTH - left - MARGIN, 7)
     box = band._replace(
         top=band.bottom + 3, height=len(features) * (20 if len(features) < 12 else 13)
@@ -137,7 +138,7 @@ def heat_map_chart(heat_map: Record, classes: Sequence[str]) -> Chart:
     classes_band = Panel(band, x, Axis(-0.5, 0.5), [Tiles([[colours[c] for c in codes]])])
     return Chart(
         strip.bottom + room_below(bar.x),
-        [classes_band, Panel(box, x, y, marks), bar],
+        [*[classes_band] * bool(classes), Panel(box, x, y, marks), bar],
         notes,
     )
 
@@ -145,17 +146,31 @@ def heat_map_chart(heat_map: Record, classes: Sequence[str]) -> Chart:
 def chapters(document: Document) -> list[Chapter]:
     section = document["signature"]
     features = section["features"]
-    headline = "No short linear rule could be shown to separate the classes."
+    classes, figures = section["classes"], document["figures"]["signature"]
+    aim = "separate the classes" if classes else "predict the outcome"
+    headline = f"No short linear rule could be shown to {aim}."
+    summaries = [replace(summary, title="") for summary in summarise(document)]
+    shown = list(_figures(section, figures))
     if features:
-        error = error_with_interval(section["error"], *section["error_interval"])
-        headline = f"A linear rule on {counted(len(features), 'feature')} has an error of {error}."
+        how_well = (
+            f"an R² of {with_span('r2', section['metrics']['r2'])}"
+            if not classes
+            else f"an error of {error_with_interval(section['error'], *section['error_interval'])}"
+        )
+        headline = f"A linear rule on {counted(len(features), 'feature')} has {how_well}."
+    if features and "metrics" in section:
+        title = "The signature on held-out samples"
+        summaries.append(
+            metrics_summary(title, section["metrics"], section["at_threshold"], classes)
+        )
+        shown += performance_figures(figures, {}, classes, "held-out samples", "signature-")
     return [
         Chapter(
             "A short signature",
             headline,
             list(map(Detail, _details(section))) if features else [],
-            [replace(summary, title="") for summary in summarise(document)],
-            [Gallery(list(_figures(section, document["figures"]["signature"])))],
+            summaries,
+            [Gallery(shown)],
             is_finding=bool(features),
         )
     ]
@@ -164,10 +179,13 @@ def chapters(document: Document) -> list[Chapter]:
 def _details(section: dict[str, Any]) -> Iterator[str]:
     features = section["features"]
     yield f"It uses {first_few([feature['name'] for feature in features], _MAX_NAMED)}."
-    yield (
-        f"With every class counted alike, its error is {percent(section['balanced_error'])}, "
-        f"against {percent(section['baseline'])} without these features."
-    )
+    if section["classes"]:
+        yield (
+            f"With every class counted alike, its error is {percent(section['balanced_error'])}, "
+            f"against {percent(section['baseline'])} without these features."
+        )
+    if "metrics" in section:
+        yield from details(section["metrics"], section["at_threshold"], section["classes"])
     n_stable = sum(feature["stability"] >= _STABLE for feature in features)
     if n_stable < len(features):
         yield (
@@ -182,8 +200,9 @@ def _figures(section: dict[str, Any], figures: dict[str, Any]) -> Iterator[Figur
         yield Figure(
             "signature-path",
             "The path",
-            "Features enter the rule as mistakes are made to cost more. The inner error, with "
-            "every class counted alike, serves to choose the cost, so its lowest is optimistic.",
+            "Features enter the rule as mistakes are made to cost more. The inner error, "
+            f"{'with every class counted alike' if section['classes'] else '1 − R²'}, "
+            "serves to choose the cost, so its lowest is optimistic.",
             path_chart(figures["path"]),
         )
     if figures["stability"]:
@@ -199,7 +218,7 @@ def _figures(section: dict[str, Any], figures: dict[str, Any]) -> Iterator[Figur
             "signature-samples",
             "The signature in the samples",
             f"Each of {counted(len(heat_map['class_codes']), 'column')} is a sample, sorted by "
-            "class and then by score. The features were chosen on these samples, so the contrast "
+            "outcome and then by score. The features were chosen on these samples, so the contrast "
             "flatters them.",
             heat_map_chart(heat_map, section["classes"]),
         )

@@ -4,6 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pleached.report.document import Document
+from pleached.report.performance.summary import (
+    columns_to_tsv,
+    held_out_columns,
+    metric_text,
+    metrics_table,
+    stated,
+)
 from pleached.report.text import Summary, counted, percent, to_tsv
 from pleached.runtime.errors import first_few
 
@@ -53,10 +60,16 @@ def tables(document: Document) -> dict[str, str]:
         feature | {"stand_ins": "; ".join(_stand_in_names(feature))}
         for feature in section["features"]
     ]
-    return {
+    files = {
         "signature.tsv": to_tsv(FEATURE_COLUMNS, features),
         "rule.tsv": to_tsv(RULE_COLUMNS, rule_rows(section["rules"])),
     }
+    if "held_out" in section:
+        files["signature_held_out.tsv"] = columns_to_tsv(held_out_columns(section))
+        files["signature_performance.tsv"] = metrics_table(
+            section["metrics"], section["at_threshold"]
+        )
+    return files
 
 
 def rule_rows(rules: Iterable[Section]) -> list[dict[str, Any]]:
@@ -75,7 +88,7 @@ def rule_rows(rules: Iterable[Section]) -> list[dict[str, Any]]:
 def _row(feature: Section) -> tuple[str, ...]:
     return (
         str(feature["name"]),
-        f"{feature['weight']:+.2g}",
+        f"{float(format(feature['weight'], '.2g')):+,.12g}",
         feature["direction"],
         percent(feature["stability"]),
         first_few(_stand_in_names(feature), _MAX_STAND_INS) or "none",
@@ -96,6 +109,12 @@ def _why_none(section: Section, data: Section) -> str:
 
 def _errors(section: Section, data: Section) -> str:
     rival = "the covariates alone give" if data["covariates"] else "guessing gives"
+    if not section["classes"]:
+        metrics, alone = section["metrics"], metric_text("r2", 1 - section["baseline"])
+        return (
+            f"On held-out samples, {stated(metrics)} and the {stated(metrics, 'rmse')}."
+            + f" The covariates alone give an R² of {alone}." * bool(data["covariates"])
+        )
     return (
         f"Error on held-out samples: {percent(section['error'])} "
         f"(95% interval {_span(section['error_interval'])}). With every class counted alike: "
@@ -120,11 +139,13 @@ def _rule(section: Section) -> str:
         f"{term['name']}"
         for term in terms
     )
-    first, second = section["classes"]
     limits = "".join(
         f" {term['name']} counts as no less than {term['low']:.5g} and no more than "
         f"{term['high']:.5g}, since a few of its values lay far from the rest."
         for term in terms
         if term.get("low") is not None
     )
+    if not section["classes"]:
+        return f"Rule: {rule['label']} = {rule['intercept']:.5g}{addends}.{limits}"
+    first, second = section["classes"]
     return f"Rule: {second} if {rule['intercept']:.5g}{addends} > 0, otherwise {first}.{limits}"

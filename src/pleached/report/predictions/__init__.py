@@ -1,0 +1,1 @@
+"""What a model said of new samples, and how that fared."""
