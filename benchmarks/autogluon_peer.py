@@ -14,14 +14,19 @@ table, (tests, seconds) = (
     pickle.loads((folder / "job").read_bytes()),
 )
 answers = []
-for number, test in enumerate(tests):
+while len(answers) < len(tests):
+    test, path = tests[len(answers)], folder / f"{len(answers)}-{seconds}"
     predictor = TabularPredictor(
         "y",
         eval_metric="log_loss",
-        path=folder / str(number),
+        path=path,
         verbosity=0,
         learner_kwargs={"label_count_threshold": 1},
     )
-    predictor.fit(table.drop(test), time_limit=seconds, num_cpus=1)
-    answers.append(predictor.predict_proba(table.loc[test]).sort_index(axis=1).to_numpy().tolist())
+    predictor.fit(table.drop(test), time_limit=seconds, num_cpus=1, raise_on_no_models_fitted=False)
+    if predictor.model_names():
+        chances = predictor.predict_proba(table.loc[test]).sort_index(axis=1)
+        answers.append(chances.to_numpy().tolist())
+    else:
+        seconds *= 2  # a wide table took all its time to be read
 (folder / "answer.json").write_text(json.dumps(answers))

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pleached.api.new_samples import from_file
 from pleached.cli.app import execute
+from pleached.dataset.schema import Schema
+from pleached.readers.request import Request
 
 # No deadline: a kernel's first call compiles it.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -38,3 +41,9 @@ def pleached_command(tmp_path, monkeypatch, capsys):
         return Run(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def read_like():
+    """Reads a file of new samples as a dataset's own were read."""
+    return lambda path, dataset: from_file(Path(path), Schema.of(dataset), Request(), [])

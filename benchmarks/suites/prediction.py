@@ -27,8 +27,8 @@ from pleached.resampling.splits import cross_validation
 from pleached.runtime.run import one_blas_thread
 
 N_FOLDS = 5
-# AutoGluon gets this many times our time, and in each fold at least the seconds that it needs to
-# fit any model to a wide table.
+# AutoGluon gets this many times our time, and in each fold at least so many seconds. It gets more
+# where it could fit no model in those.
 PATIENCE, MIN_SECONDS = 10, 10
 FLOOR = 1e-15
 
@@ -87,7 +87,9 @@ def autogluon(python, dataset, seconds):
     with TemporaryDirectory() as folder:
         frame_of(dataset).assign(y=dataset.outcome.values).to_parquet(f"{folder}/table.parquet")
         tests = [test.tolist() for _, test in splits_of(dataset)]
-        Path(folder, "job").write_bytes(pickle.dumps((tests, max(PATIENCE * seconds / N_FOLDS, MIN_SECONDS))))
+        Path(folder, "job").write_bytes(
+            pickle.dumps((tests, max(PATIENCE * seconds / N_FOLDS, MIN_SECONDS)))
+        )
         subprocess.run([python, script, folder], check=True, capture_output=True, env={})
         return log_loss(json.loads(Path(folder, "answer.json").read_text()), dataset)
 

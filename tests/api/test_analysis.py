@@ -55,18 +55,20 @@ def test_plot_gives_the_reports_figures_in_the_datas_units(result, tmp_path):
 
 def test_a_notebook_shows_tables(result):
     shown = result._repr_html_()
-    assert shown.count("<table>") == 4
+    assert shown.count("<table>") == 5
     assert "a × b" in shown
     assert "&lt;d&gt;" in shown
     assert "a × b" in repr(result)
 
 
-def test_a_number_gets_interactions_alone(study):
-    result = pleached.analyze(study[["a", "b", "c"]], study.a * study.b + study["<d>"])
+def test_families_that_do_not_suit_a_number_leave_out_only_the_comparison(study):
+    result = pleached.analyze(
+        study[["a", "b", "c"]], study.a * study.b + study["<d>"], models="lda"
+    )
     assert result.interactions.groups == [("a", "b")]
-    assert result.comparison is result.signature is None
-    assert "is a number" in result.left_out["signature"]
-    assert not {"comparison", "signature"} & result.document.keys()
+    assert (result.comparison, result.signature.features) == (None, [])
+    assert "does not suit" in result.left_out["comparison"]
+    assert "comparison" not in result.document
 
 
 def test_blocks_get_interactions_alone(study):

@@ -44,7 +44,7 @@ def mixed(n_rows, seed):
 def test_selection_among_thousands_of_noise_features_finds_nothing():
     result = compare_classifiers(*shifted(60, 5000, gap=0), folds=5, n_jobs=1)
     errors = result.table.set_index("name").error
-    assert len(errors) == len(registry.LEARNERS) + 2
+    assert len(errors) == len(registry.find_learners(None, result.dataset.outcome)) + 2
     assert errors.between(0.35, 0.68).all()
     assert result.selected.error_low < 0.5 < result.selected.error_high
     assert "could not be shown to beat" in repr(result)
@@ -172,7 +172,7 @@ def test_the_permutation_test_tells_signal_from_noise(gap, is_real):
 def test_tall_data_says_which_families_saw_only_some_rows():
     result = compare_classifiers(*shifted(21_000, 2), models=["lda", "sparse_svm"], **QUICK)
     assert result.comparison.notes == (
-        "Trained on at most 1,000 rows, drawn at random within each class: sparse_svm.",
+        "Trained on at most 1,000 rows, drawn at random: sparse_svm.",
     )
     assert result.table.error[:3].tolist() == pytest.approx([0.1587] * 3, abs=0.01)
 

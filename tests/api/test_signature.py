@@ -168,8 +168,8 @@ def test_three_samples_a_class_are_too_few_to_show_anything():
         ({"max_features": 0}, "max_features must be"),
         ({"max_features": 2.5}, "max_features must be"),
         ({"y": np.arange(404) == 0}, "at least 3"),
-        ({"y": np.arange(404) % 101}, "at most 100"),
-        ({"y": np.linspace(0, 1, 404)}, "too many to be classes"),
+        ({"y": np.arange(404) % 101, "task": "classification"}, "at most 100"),
+        ({"y": np.linspace(0, 1, 404), "task": "classification"}, "too many to be classes"),
     ],
 )
 def test_bad_input_is_named(arguments, words):

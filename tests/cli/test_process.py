@@ -85,7 +85,7 @@ def test_analyze_fails_if_the_machine_does(pleached_command, monkeypatch, error)
     def dies(*_, **__):
         raise error
 
-    monkeypatch.setattr(analysis, "compare_classifiers", dies)
+    monkeypatch.setattr(analysis, "compare_models", dies)
     run = pleached_command("analyze", "t.csv", "--target", "y", "--max-order", 2)
     assert (run.code, run.out, run.err.count("\n")) == (2, "", 1)
 

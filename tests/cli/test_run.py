@@ -37,6 +37,8 @@ def test_the_summary_runs_from_what_was_read_to_the_report(analyze):
         "interactions.tsv",
         "main_effects.tsv",
         "figures",
+        *("comparison.tsv", "performance.tsv", "held_out.tsv", "signature.tsv", "rule.tsv"),
+        *("signature_performance.tsv", "signature_held_out.tsv"),
     }
 
 

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 import pleached
 from pleached import InputError, compare_classifiers, read
-from pleached.api.reading import read_like
 
 NAN = np.nan
 # For each column, new cells and what each must be read as.
@@ -44,25 +43,25 @@ def trained(tmp_path_factory):
 @given(
     st.lists(st.tuples(*map(st.sampled_from, map(list, CELLS.values()))), min_size=1, max_size=6)
 )
-def test_a_cell_means_the_same_among_any_other_rows(trained, saved, rows):
+def test_a_cell_means_the_same_among_any_other_rows(read_like, trained, saved, rows):
     new = read_like(saved(pd.DataFrame(rows, columns=list(CELLS))), trained)
     expected = [[own[cell] for own, cell in zip(CELLS.values(), row, strict=True)] for row in rows]
     np.testing.assert_array_equal(new.table.values(), expected)
 
 
-def test_what_was_assumed_of_new_cells_is_noted(trained, saved):
+def test_what_was_assumed_of_new_cells_is_noted(read_like, trained, saved):
     row = dict(zip(CELLS, ["6.1 mmol/L", "heavy", "OC", "1", "", "3"], strict=True))
     notes = " ".join(read_like(saved(pd.DataFrame([row])), trained).notes)
     assert all(f"'{name}'" in notes for name in ("glucose", "weight", "region"))
 
 
-def test_another_unit_in_the_cells_is_refused(trained, saved):
+def test_another_unit_in_the_cells_is_refused(read_like, trained, saved):
     row = {name: next(iter(cells)) for name, cells in CELLS.items()} | {"weight": "156 lb"}
     with pytest.raises(InputError, match="in 'lb' where training's unit was 'kg'"):
         read_like(saved(pd.DataFrame([row])), trained)
 
 
-def test_trainings_decimal_mark_and_named_codes_hold_for_one_row(saved):
+def test_trainings_decimal_mark_and_named_codes_hold_for_one_row(read_like, saved):
     train = pd.DataFrame({"x": np.linspace(0.5, 9.5, 40), "z": np.arange(40) % 7, "y": [1, 2] * 20})
     dataset = read(saved(train, sep=";", decimal=","), "y", missing=0)
     new = saved(pd.DataFrame({"x": ["1,234"], "z": [0]}), "new.csv", sep=";")
@@ -108,7 +107,7 @@ def test_another_cohort_is_not_refused(model, seed, n_rows):
 
 
 @pytest.mark.parametrize(("old", "new"), [("logs", "plain"), ("counts", "logs"), ("plain", "logs")])
-def test_expression_on_another_scale_is_refused(rng, saved, old, new):
+def test_expression_on_another_scale_is_refused(read_like, rng, saved, old, new):
     counts = pd.DataFrame(rng.poisson(2 ** (rng.normal(5, 2, 300) + rng.normal(0, 0.6, (60, 300)))))
     plain = counts.div(counts.sum(axis=1), axis=0) * 1e6
     forms = {"counts": counts, "plain": plain.round(2), "logs": np.log2(1 + plain).round(3)}
@@ -119,7 +118,7 @@ def test_expression_on_another_scale_is_refused(rng, saved, old, new):
         read_like(saved(forms[new][40:], "new.csv"), dataset)
 
 
-def test_golubs_second_cohort_is_on_the_same_scale(public_data, saved):
+def test_golubs_second_cohort_is_on_the_same_scale(read_like, public_data, saved):
     table = pd.read_csv(public_data / "expression/golub_leukemia.csv.gz")
     dataset = read(saved(table[table.split == "train"]), "class")
     for new in (table[table.split == "test"], table[-1:]):

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pleached import analyze, compare_classifiers, find_interactions, find_signature
+from pleached import analyze, compare_classifiers, compare_models, find_interactions, find_signature
 
 N, MAX_ITEMS = 600, 5
 RANDOM = np.random.default_rng(2024)
@@ -50,6 +50,8 @@ ANALYSES = {
     "bliss": lambda: find_interactions(DOSES, INHIBITION, scale="bliss"),
     "comparison": lambda: compare_classifiers(X[:200], CASES[:200]),
     "signature": lambda: find_signature(X, GRADES, covariates="site"),
+    "number-models": lambda: compare_models(X[:200], SCORE[:200], covariates="c"),
+    "number-signature": lambda: find_signature(X, SCORE),
     "everything": lambda: analyze(X, CASES, models=["lda", "knn"], max_order=2),
 }
 

@@ -13,7 +13,7 @@ from pleached import InputError
 from pleached.dataset.outcome import Categorical
 from pleached.learners.learner import TrainingSet
 from pleached.learners.pipeline import Pipeline
-from pleached.learners.registry import LEARNERS, find_learners
+from pleached.learners.registry import CLASSICAL, find_learners
 
 N_TRAIN, N_FEATURES = 120, 8
 
@@ -36,7 +36,9 @@ class Fold:
         outcome = Categorical("y", self.labels, tuple(classes))
         training = TrainingSet(train, self.n_levels, outcome, self.seed)
         encoder = None if learner.takes_codes else training.encoder
-        pipeline = Pipeline(None, encoder, learner.fit(training, settings), classes, len(classes))
+        pipeline = Pipeline(
+            None, None, encoder, learner.fit(training, settings), classes, len(classes)
+        )
         return pipeline.scores(pipeline.inputs(test))
 
 
@@ -49,7 +51,7 @@ def standardised(n_classes, n_test=60):
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
-@pytest.mark.parametrize("family", LEARNERS, ids=lambda family: family.name)
+@pytest.mark.parametrize("family", CLASSICAL, ids=lambda family: family.name)
 def test_the_shared_path_predicts_as_the_plain_estimator_does(family, n_classes):
     fold, grid = standardised(n_classes), family.grid(N_TRAIN)
     if family.name in ("forest", "boosting"):
@@ -96,7 +98,7 @@ def test_setting_settled_rows_aside_changes_no_margin(cost):
 def test_neighbours_at_the_same_distance_all_vote():
     values = np.array([[0.0]] * 5 + [[1.0]] * 2 + [[0.0]])
     fold = Fold(values, np.zeros(1, int), np.array([0, 0, 1, 1, 1, 0, 0]))
-    (knn,) = find_learners("knn")
+    knn, _ = find_learners("knn")
     assert np.exp(fold.scores(knn, [{"k": 1}])[0, 0]) - 0.5 == pytest.approx([2, 3])
 
 
@@ -116,7 +118,7 @@ def test_every_family_gives_finite_scores_on_awkward_columns(seed, n_train, n_cl
     values = np.column_stack(columns)[:, chosen].copy()
     values[rng.random(values.shape) < 0.1] = np.nan
     fold = Fold(values, np.array([0, 0, 0, 0, 5])[chosen], labels)
-    for family in LEARNERS:
+    for family in find_learners(None, Categorical("y", labels, (0, 1))):
         settings = family.grid(n_train)[:2]
         scores = fold.scores(family, settings)
         assert scores.shape == (len(settings), 3, labels.max() + 1)

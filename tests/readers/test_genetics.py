@@ -6,7 +6,6 @@ import pytest
 from bed_reader import to_bed
 
 from pleached import InputError, read
-from pleached.api.reading import read_like
 
 N = 60
 RANDOM = np.random.default_rng(0)
@@ -103,7 +102,7 @@ def test_plinks_codes_hold_in_its_phenotype_and_covariate_files(titles):
         (("rs5", "rs6"), (".", "."), "chr1"),
     ],
 )
-def test_a_variant_is_its_position_and_both_alleles(names, new_names, chromosome):
+def test_a_variant_is_its_position_and_both_alleles(read_like, names, new_names, chromosome):
     old = [(f"1 500 {names[0]} A G", CALLS[:, 0]), (f"1 500 {names[1]} A T", CALLS[:, 1])]
     new = [
         (f"{chromosome} 500 {new_names[1]} A T", CALLS[:, 1]),
@@ -116,7 +115,9 @@ def test_a_variant_is_its_position_and_both_alleles(names, new_names, chromosome
     )
 
 
-def test_an_allele_that_training_did_not_have_is_not_counted():
+def test_an_allele_that_training_did_not_have_is_not_counted(
+    read_like,
+):
     sheet = write_sheet({"IID": [f"I{number}" for number in NUMBERS], "y": TRAIT})
     dataset = read(write_vcf("old.vcf", [("1 5 rs1 A G", CALLS[:, 0])]), "y", samples=sheet)
     new = read_like(write_vcf("new.vcf", [("1 5 rs1 A T", CALLS[:, 0])]), dataset)
@@ -125,7 +126,7 @@ def test_an_allele_that_training_did_not_have_is_not_counted():
 
 
 @pytest.mark.parametrize(("old", "new"), [("_A(/G)", "_G(/A)"), ("_A", "_G"), ("_A", "_G(/A)")])
-def test_dosages_count_trainings_allele(old, new):
+def test_dosages_count_trainings_allele(read_like, old, new):
     dosages = pd.DataFrame(np.clip(CALLS + RANDOM.normal(0, 0.05, CALLS.shape), 0, 2).round(3))
     people = pd.DataFrame(
         {"FID": 0, "IID": NUMBERS, "PAT": 0, "MAT": 0, "SEX": 1, "PHENOTYPE": TRAIT}

@@ -4,7 +4,6 @@ import pytest
 from bed_reader import to_bed
 
 from pleached import InputError, read
-from pleached.api.reading import read_like
 from pleached.readers.samples import match_names
 
 
@@ -123,14 +122,14 @@ def test_whole_numbers_that_are_not_counts_are_left(study):
     np.testing.assert_array_equal(read(path, "state").X, scores)
 
 
-def test_new_counts_are_turned_and_scaled_as_the_old(study, counts):
+def test_new_counts_are_turned_and_scaled_as_the_old(read_like, study, counts):
     dataset = read(study.write("counts.csv", counts.to_csv()), "state", samples=study.sheet)
     new = read_like(study.write("new.csv", (3 * counts[["s5", "s2"]][::-1]).to_csv()), dataset)
     assert new.names == ["s5", "s2"]
     np.testing.assert_allclose(new.table.values(), dataset.X.loc[new.names])
 
 
-def test_new_genotypes_count_the_allele_that_training_counted(study):
+def test_new_genotypes_count_the_allele_that_training_counted(read_like, study):
     dataset = read(study.bed())
     path = study.vcf()
     swapped = path.read_text().replace("\tA\tG\t", "\tG\tA\t")
@@ -148,7 +147,7 @@ def test_new_genotypes_count_the_allele_that_training_counted(study):
         ("C", "T", np.nan),  # the other strand
     ],
 )
-def test_new_samples_with_one_genotype_keep_it(study, tmp_path, counted, other, copies):
+def test_new_samples_with_one_genotype_keep_it(read_like, study, tmp_path, counted, other, copies):
     facts = {"sid": study.features, "allele_1": [counted] * 4, "allele_2": [other] * 4}
     to_bed(tmp_path / "new.bed", np.zeros((3, 4), np.int8), facts)
     new = read_like(tmp_path / "new.bed", read(study.bed()))
@@ -174,7 +173,7 @@ def test_a_matrix_without_its_sheet_asks_for_one(study):
         read(study.vcf(), "state")
 
 
-def test_letters_can_be_predicted_from_a_raw_file(study):
+def test_letters_can_be_predicted_from_a_raw_file(read_like, study):
     letters = study.frame.map(["AA", "GA", "GG"].__getitem__)
     new = read_like(study.write("letters.csv", letters.to_csv()), read(study.raw()))
     assert new.table.genotypes.tolist() == study.values.tolist()

@@ -39,14 +39,15 @@ def test_copies_of_a_row_add_no_certainty(n_wrong):
     assert interval.high == pytest.approx(wilson_interval(n_wrong / 50, 25).high)
 
 
-def test_the_paired_test_is_nadeau_and_bengios():
+def test_the_paired_test_is_a_t_test_over_rows_with_twice_the_variance():
     rng = np.random.default_rng(0)
     splits = cross_validation(np.arange(200) % 2, 5, 3)
     own = [rng.random(40) < 0.35 for _ in splits]
     rival = [rng.random(40) < 0.25 for _ in splits]
-    excess = np.mean(own, axis=1) - np.mean(rival, axis=1)
-    t = excess.mean() / np.sqrt((1 / 15 + 1 / 4) * excess.var(ddof=1))
-    assert p_value_worse(splits, own, rival) == pytest.approx(stats.t.sf(t, 14))
+    tested = np.concatenate([split.test for split in splits])
+    excess = np.bincount(tested, np.ravel(own) * 1.0 - np.ravel(rival)) / 3
+    t = excess.sum() / np.sqrt(2 * excess @ excess)
+    assert p_value_worse(splits, own, rival) == pytest.approx(stats.t.sf(t, 199))
 
 
 def test_the_same_mistakes_or_one_more_prove_nothing():

@@ -46,6 +46,8 @@ def test_a_class_is_as_large_as_its_number_of_units():
         prepare_for_resampling(as_dataset(noise(20), labels, units=np.r_[np.arange(10), [10] * 10]))
 
 
-def test_a_numeric_outcome_is_refused():
-    with pytest.raises(InputError, match="classifiers need classes"):
-        prepare_for_resampling(as_dataset(noise(30), np.linspace(0, 1, 30)))
+def test_a_number_needs_a_few_independent_samples():
+    with pytest.raises(InputError, match="there are 5"):
+        prepare_for_resampling(
+            as_dataset(noise(30), np.linspace(0, 1, 30), units=np.arange(30) % 5)
+        )

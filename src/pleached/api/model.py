@@ -241,8 +241,6 @@ class Model:
     def _read(self, X: Any, wanted: list[str] | None = None) -> NewSamples:
         if isinstance(X, str | PathLike):
             return from_file(as_path(X, "X"), self._schema, Request(), wanted or [])
-        if isinstance(X, Dataset):
-            X = X.X.join(replace(X, features=X.covariates).X).assign(**{X.outcome.name: X.y})
         return from_memory(X, self._schema, range(*self._about["widths"]), wanted or [])
 
     def _scores(self, predictions: Floats) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from pleached.api.reading import sha256_of
 from pleached.dataset import counts
 from pleached.dataset.arrays import raw_table
-from pleached.dataset.dataset import Source
+from pleached.dataset.dataset import Dataset, Source
 from pleached.dataset.identifiers import (
     Naming,
     numeric_identifiers,
@@ -20,7 +20,7 @@ from pleached.dataset.identifiers import (
 from pleached.dataset.labels import Names, as_nominal, cells_of, match_labels, spelled, translate
 from pleached.dataset.missing import without_blanks, without_levels, without_values
 from pleached.dataset.schema import Schema, read_numbers
-from pleached.dataset.table import Table, Vector
+from pleached.dataset.table import Column, Kind, Table, Vector
 from pleached.readers.contents import Contents
 from pleached.readers.plink import case_control
 from pleached.readers.request import Request
@@ -83,10 +83,10 @@ def from_file(path: Path, schema: Schema, request: Request, wanted: list[str]) -
 
 def from_memory(X: Any, schema: Schema, widths: range, wanted: list[str]) -> NewSamples:
     """Match a table's columns by name. An array has none, so it must have one of these `widths`."""
-    raw, where = raw_table(X)[0], "The new table"
+    raw, where = _whole(X) if isinstance(X, Dataset) else raw_table(X)[0], "The new table"
     if not raw.n_rows:
         raise InputError("X has no rows; give a table with one row per sample.")
-    if not hasattr(X, "columns") and raw.n_columns not in widths:
+    if not (hasattr(X, "columns") or isinstance(X, Dataset)) and raw.n_columns not in widths:
         side = "more" if raw.n_columns > widths[-1] else "fewer"
         raise InputError(
             f"The new array has {raw.n_columns:,} columns, {side} than the training data had; "
@@ -103,6 +103,14 @@ def from_memory(X: Any, schema: Schema, widths: range, wanted: list[str]) -> New
     return NewSamples(
         table, list(map(str, names)), tuple(notes), _columns_of(Contents("", raw), wanted)
     )
+
+
+def _whole(dataset: Dataset) -> Table:
+    outcome = dataset.outcome
+    kind = Kind.NOMINAL if outcome.classes else Kind.NUMERIC
+    column = Column(outcome.name, kind, tuple(map(spelled, outcome.classes)))
+    last = Table.from_vectors([(column, outcome.values)], len(outcome))
+    return dataset.features.beside(dataset.covariates).beside(last)
 
 
 def _columns_of(contents: Contents, wanted: list[str]) -> dict[str, Vector]:

@@ -30,7 +30,7 @@ from pleached.learners.learner import (
     Fitted,
     Learner,
 )
-from pleached.runtime.errors import InputError, listed, unknown_name
+from pleached.runtime.errors import InputError, NotApplicableError, listed, unknown_name
 
 # Time and memory grow with the square of these rows.
 _PAIRWISE_ROWS = 4_000
@@ -189,7 +189,7 @@ def find_learners(
         raise InputError("Name at least one model to compare, or leave the choice out for all.")
     for name in wanted:
         if outcome and name not in known and any(name == each.name for each in LEARNERS):
-            raise InputError(
+            raise NotApplicableError(
                 f"The model '{name}' does not suit the outcome '{outcome.name}', which is read for "
                 f"{outcome.task}; choose from {listed(known, len(known))}, or change --task."
             )

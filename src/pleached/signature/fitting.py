@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.dataset.outcome import Categorical, positive_classes
-from pleached.glm.likelihoods import natural_likelihood
+from pleached.glm.likelihoods import Likelihood, natural_likelihood
 from pleached.glm.penalised import PenalisedFit, ridge_path
 from pleached.resampling.encoding import Encoder
 from pleached.resampling.metrics import BALANCED_ERROR, Metric, proper_score
@@ -47,6 +47,8 @@ _TRACE = 0.05
 _LASSO_TOLERANCE = 1e-3
 # In rows. It only settles weights that the rows leave open.
 _REFITTING_RIDGE = 1e-3
+# In χ²: by Akaike's criterion, a weight that gains less makes predictions worse.
+_IDLE = 2.0
 
 # The rules at each step, whether they were cut short, the columns used, weights and intercepts.
 _Fits = tuple[list[Rules], bool, Codes, Floats, Floats]
@@ -228,15 +230,38 @@ def _fit_lasso(
 
     steps, is_cut = _walk_while_short(study, source, lasso, Cs)
     used, weights, intercepts = gather(list(chain(*steps)), width)
-    terms = encoded[:, used]
-    is_kept = (weights != 0) | (used >= len(source))
+    terms, is_feature = encoded[:, used], used < len(source)
+    is_kept = (weights != 0) | ~is_feature
     for step, own in enumerate(is_kept):
         if step and np.array_equal(own, is_kept[step - 1]):
             weights[step], intercepts[step] = weights[step - 1], intercepts[step - 1]
             continue
-        refitted = ridge_path(likelihood, terms[:, own], [_REFITTING_RIDGE])[0, 0]
-        weights[step, own], intercepts[step] = refitted[:-1], refitted[-1]
+        weights[step, own], intercepts[step] = _refitted(likelihood, terms[:, own], is_feature[own])
     return steps, is_cut, used, weights[:, None], intercepts[:, None]
+
+
+def _refitted(
+    likelihood: Likelihood, X: Floats, is_feature: NDArray[np.bool_]
+) -> tuple[Floats, float]:
+    """Weights and intercept without a penalty, less the features that the others make idle.
+
+    The lasso lets in both of two features that say nearly the same.
+    """
+    *coefficients, intercept = ridge_path(likelihood, X, [_REFITTING_RIDGE])[0, 0]
+    weights = np.array(coefficients)
+    state = likelihood.state((X @ weights + intercept)[None])
+    inverse = np.linalg.inv((X.T * state.weight) @ X + _REFITTING_RIDGE * np.eye(len(weights)))
+    noise, is_left = np.square(state.residual).sum() / state.weight.sum(), is_feature.copy()
+    while is_left.sum() > 1:
+        places = np.flatnonzero(is_left)
+        gains = weights[places] ** 2 / inverse[places, places]
+        if gains.min() > _IDLE * noise:
+            break
+        pull = inverse[:, idlest := places[gains.argmin()]].copy()
+        weights -= pull * weights[idlest] / pull[idlest]
+        inverse -= np.outer(pull, pull) / pull[idlest]
+        is_left[idlest] = False
+    return weights * (is_left | ~is_feature), intercept
 
 
 def _costs(is_positive: NDArray[np.bool_], draw: Draw) -> Floats:

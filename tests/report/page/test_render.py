@@ -21,14 +21,14 @@ def words(document, section=None):
             "2 groups of features act together, confirmed at a false discovery rate of 5%.",
         ),
         ("classes", "dose × weight explains"),
-        ("classes", "The selected classifier's error on unseen samples is"),
+        ("classes", "On unseen samples, the selected classifier's error is"),
         ("classes", "It uses marker"),
         ("array", "1 group of features acts together"),
         ("doses", "where line is sensitive Synergy was confirmed for 1 combination"),
         ("doses", "where line is plain No group was confirmed"),
         ("doses", "No comparison or signature was made."),
         ("paths", "This is a ranking, with no q-values."),
-        ("predictions", "The model lda classified 3 new samples."),
+        ("predictions", "The model was applied to 3 new samples."),
         ("nothing", "No group was confirmed at a false discovery rate of 5%."),
         ("nothing", "That does not show that there is none. With these data, pairs may be missed"),
         ("nothing", "No classifier could be shown to beat"),
@@ -44,12 +44,12 @@ def test_the_page_opens_with_the_findings(stored, name, sentence):
     [
         (
             "classes",
-            "network effects group-1 group-2 errors roc confusion bias-variance "
+            "network effects group-1 group-2 roc confusion errors bias-variance "
             "signature-path signature-stability signature-samples",
         ),
         ("doses", "block-2-group-1 block-1-group-1"),
         ("paths", "network scores alpha"),
-        ("nothing", "reach errors roc confusion signature-path"),
+        ("nothing", "reach roc confusion errors signature-path"),
     ],
 )
 def test_each_figure_is_in_the_page_and_in_a_file(stored, name, expected):
@@ -62,7 +62,7 @@ def test_each_figure_is_in_the_page_and_in_a_file(stored, name, expected):
 def test_the_methods_describe_this_run_and_cite_what_it_used(stored):
     classes, doses = (words(stored(name), "methods") for name in ("classes", "doses"))
     assert "900 samples and 6 features" in classes
-    assert "3 families of classifiers by nested cross-validation (10 outer" in classes
+    assert "3 families of models by nested cross-validation (10 outer" in classes
     assert "Grate" in classes
     assert "Bliss" not in classes
     assert "Each level of line was analysed apart." in doses
