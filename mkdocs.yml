@@ -22,6 +22,7 @@ nav:
       - trees.md
       - classifiers.md
       - signature.md
+      - models.md
   - Reference:
       - files.md
       - scale.md
