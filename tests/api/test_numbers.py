@@ -104,6 +104,16 @@ def test_a_few_whole_numbers_are_still_the_signatures_classes():
     assert find_signature(X, grades, task="regression").signature.classes == ()
 
 
+def test_a_fold_whose_outcome_is_constant_stops_nothing():
+    X, y = cohort(60)[0], np.r_[3.3, np.zeros(59)]
+    assert find_signature(X, y, task="regression").features == []
+    assert compare_models(X, y, task="regression", **FEW).selected.metrics["r2"].value < 0
+
+
+def test_ten_patients_with_six_rows_each_can_show_a_strong_signature():
+    assert find_signature(*cohort(60), units=np.arange(60) // 6).features
+
+
 def test_analyze_gives_all_three_answers():
     result = analyze(*cohort(150), models=["ridge"], max_order=2)
     assert not result.left_out
@@ -120,6 +130,8 @@ def test_what_suits_only_classes_is_refused_by_name(result):
         result.predict_proba(X)
     with pytest.raises(InputError, match="at least 8 independent samples"):
         compare_models(X[:6], y[:6])
+    with pytest.raises(InputError, match="another unit"):
+        compare_models(X, y * 1e150)
 
 
 @pytest.mark.parametrize("n_rows", [100, 900])

@@ -46,7 +46,7 @@ def test_the_paired_test_is_a_t_test_over_rows_with_twice_the_variance():
     rival = [rng.random(40) < 0.25 for _ in splits]
     tested = np.concatenate([split.test for split in splits])
     excess = np.bincount(tested, np.ravel(own) * 1.0 - np.ravel(rival)) / 3
-    t = excess.sum() / np.sqrt(2 * excess @ excess)
+    t = excess.mean() / np.sqrt(2 * excess.var() / 200 + 2 * (excess.mean() / 200) ** 2)
     assert p_value_worse(splits, own, rival) == pytest.approx(stats.t.sf(t, 199))
 
 

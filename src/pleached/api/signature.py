@@ -14,7 +14,7 @@ from pleached.dataset.prepare import as_dataset
 from pleached.learners.predictor import Predictor
 from pleached.report.signature.summary import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
 from pleached.resampling.performance import Metrics, check_threshold
-from pleached.resampling.preparation import as_resampled
+from pleached.resampling.preparation import MIN_PER_CLASS, as_resampled
 from pleached.runtime.arrays import Array
 from pleached.runtime.errors import require_count
 from pleached.runtime.progress import Progress, silent
@@ -109,7 +109,7 @@ def find_signature(
         threshold: The probability from which a sample counts as positive, for two classes. By
             default it is the positive class's share, which is about where the rule decides.
         task: "regression" or "classification". By default the outcome's values decide, and up to
-            20 different whole numbers in `y` are classes.
+            20 different whole numbers in `y` are classes if each occurs three times.
         covariates: Columns that are always in the rule, without a penalty. The signature is then
             what adds to them, and it is reported only if it beats them alone.
         units: Rows that share a value, such as a patient's, stay in one fold.
@@ -138,5 +138,6 @@ def find_signature(
 
 
 def _may_be_codes(values: Array) -> bool:
-    distinct = np.unique(values)
-    return len(distinct) <= min(_MAX_CODES, len(values) / 3) and bool((distinct % 1 == 0).all())
+    distinct, counts = np.unique(values, return_counts=True)
+    is_whole = bool((distinct % 1 == 0).all())
+    return is_whole and len(distinct) <= _MAX_CODES and bool(counts.min() >= MIN_PER_CLASS)

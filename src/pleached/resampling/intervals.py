@@ -30,6 +30,9 @@ class Interval:
     high: float
 
 
+UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
 def wilson_interval(error: float, n_trials: float, level: float = 0.95) -> Interval:
     """The score interval for a binomial share."""
     pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / n_trials
@@ -123,11 +126,11 @@ def p_value_worse(
     This is a paired t-test over the units, whose variance is doubled if training sets overlap.
     """
     excess = [own.astype(float) - other for own, other in zip(losses, rival, strict=True)]
-    # Centred on zero, as the null hypothesis has it: one repeated difference is then no proof.
-    if (error := standard_error(splits, excess, units)) == 0:
-        return 1.0
-    mean = _by_row(splits, excess)[1].mean()
-    return float(stdtr(_degrees_of_freedom(splits, units), -mean / error))
+    mean, freedom = _by_row(splits, excess)[1].mean(), _degrees_of_freedom(splits, units)
+    # Two more units that differ by the mean, one each way: a few equal differences are no proof.
+    seen = standard_error(splits, [each - mean for each in excess], units)
+    error = hypot(seen, sqrt(2) * mean / (freedom + 1))
+    return float(stdtr(freedom, -mean / error)) if error else 1.0
 
 
 def _of(units: Codes | None, rows: Codes) -> Codes | None:

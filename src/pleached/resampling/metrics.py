@@ -23,6 +23,7 @@ from pleached.resampling.calibration import (
     mixture_weights,
 )
 from pleached.resampling.intervals import (
+    UNKNOWN,
     Interval,
     error_interval,
     loss_interval,
@@ -190,7 +191,7 @@ class Auc(Metric):
         labels, splits = positive_classes(held_out.outcome.n_outputs), held_out.splits
         areas = {label: area(held_out, label) for label in labels}
         if not (areas := {label: each for label, each in areas.items() if not np.isnan(each)}):
-            return Interval(np.nan, np.nan, np.nan)
+            return UNKNOWN
         value, sizes = float(np.mean([*areas.values()])), np.bincount(held_out.outcome.values)
         # As a number of trials. Newcombe's form of it stays finite at an area of 1.
         ties = (1 - value) / (2 - value) + value / (1 + value)
@@ -235,10 +236,12 @@ class RSquared(Metric):
     name = "r2"
 
     def losses(self, outcome: Outcome, predictions: Floats) -> Floats:
-        return RMSE.losses(outcome, predictions) / (outcome.values.var() or np.nan)
+        return RMSE.losses(outcome, predictions) / (outcome.values.var() or 1.0)
 
     def estimate(self, held_out: HeldOut) -> Interval:
         outcome, predictions = held_out.pooled
+        if outcome.is_constant:
+            return UNKNOWN
         losses = self.losses(outcome, predictions)
         of_mean = self.losses(outcome, RMSE.constant(outcome)[None])
         left = _positive_mean(held_out, losses, float(losses.mean()), of_mean)

@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from pleached.dataset.outcome import Categorical, positive_classes
 from pleached.resampling.intervals import (
+    UNKNOWN,
     Interval,
     error_interval,
     standard_error,
@@ -31,7 +32,6 @@ _ROWS_PER_BIN, _MAX_BINS = 20, 10
 _THRESHOLDS = np.arange(1, 100) / 100
 # Keeps the slope finite where the classes are separated.
 _RIDGE, _MAX_STEPS = 1e-3, 50
-_NONE = Interval(np.nan, np.nan, np.nan)
 
 Metrics = dict[str, Interval]
 
@@ -140,9 +140,9 @@ def _calibration(held_out: HeldOut) -> Metrics:
     x, y = _claims(held_out) if is_logistic else (predictions[:, 0], outcome.values)
     unit, ones = 1.0 if is_logistic else float(y.std()) or 1.0, np.ones(len(x))
     if np.ptp(y) == 0:
-        return {"calibration_slope": _NONE, "calibration_intercept": _NONE}
+        return {"calibration_slope": UNKNOWN, "calibration_intercept": UNKNOWN}
     x, y = x / unit, y / unit
-    shift, slope = _coefficient(held_out, ones[None], x, y, is_logistic), _NONE
+    shift, slope = _coefficient(held_out, ones[None], x, y, is_logistic), UNKNOWN
     if np.ptp(x) > 0:
         slope = _coefficient(held_out, np.array([ones, x - x.mean()]), 0.0, y, is_logistic)
     intercept = Interval(unit * shift.value, unit * shift.low, unit * shift.high)
@@ -207,7 +207,7 @@ def _at_threshold(held_out: HeldOut, threshold: float) -> AtThreshold:
 
 def _share(held_out: HeldOut, is_right: Array, among: Array) -> Interval:
     if not among.any():
-        return _NONE
+        return UNKNOWN
     masks = held_out.by_split(among)
     splits = [
         Split(train, test[own]) for (train, test), own in zip(held_out.splits, masks, strict=True)

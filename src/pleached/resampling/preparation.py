@@ -17,6 +17,8 @@ from pleached.runtime.errors import NotApplicableError, listed
 # One to test the model, one to choose its settings, and one to train on.
 MIN_PER_CLASS = 3
 _MIN_UNITS = 8
+# Of a number. The variance of its squared errors holds its fourth power.
+_LARGEST_RANGE = 1e60
 _LENGTHS_PER_RUN, _MIN_RUNS = 20, 10
 MAX_CLASSES = 100
 
@@ -33,6 +35,11 @@ def prepare_for_resampling(dataset: Dataset) -> Dataset:
         raise NotApplicableError(
             f"Estimating how well '{dataset.outcome.name}' can be predicted needs at least "
             f"{_MIN_UNITS} independent samples, and there are {count}; add samples."
+        )
+    if not 1 / _LARGEST_RANGE < (size := float(np.ptp(dataset.outcome.values))) < _LARGEST_RANGE:
+        raise NotApplicableError(
+            f"The values of '{dataset.outcome.name}' span {size:.1g}, and their squared errors "
+            "cannot be summed; give them in another unit."
         )
     return dataset
 

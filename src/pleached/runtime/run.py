@@ -44,7 +44,7 @@ class Run:
         """`function` of each piece, in order."""
         answers: list[Answer] = []
         self.progress(stage, 0, len(pieces))
-        for answer in run_each(function, pieces, self.n_jobs):
+        for answer, _ in zip(run_each(function, pieces, self.n_jobs), pieces, strict=True):
             answers.append(answer)
             self.progress(stage, len(answers), len(pieces))
         return answers
