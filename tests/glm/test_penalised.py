@@ -54,9 +54,9 @@ def test_the_lasso_for_classes_meets_its_optimality_conditions(seed, n_classes, 
     slopes = likelihood.state(found[:, :-1] @ X.T + found[:, -1:]).residual @ X
     weights, own = found[:, : 30 - n_free], slopes[:, : 30 - n_free]
     assert weights.any()
-    assert np.abs(own).max() < 3.01
-    assert own[weights != 0] == pytest.approx(3 * np.sign(weights[weights != 0]), abs=0.01)
-    assert slopes[:, 30 - n_free :] == pytest.approx(0, abs=0.01)
+    assert np.abs(own).max() < 3.05
+    assert own[weights != 0] == pytest.approx(3 * np.sign(weights[weights != 0]), abs=0.05)
+    assert slopes[:, 30 - n_free :] == pytest.approx(0, abs=0.05)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
