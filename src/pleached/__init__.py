@@ -29,10 +29,15 @@ _MODULES = {
     "dataset.dataset": ["Dataset"],
     "runtime.errors": ["InputError", "ResourceError"],
     "trees.alpha": ["select_rit_alpha"],
-    "trees.boosting": ["ConservativeBoostingClassifier", "ConservativeBoostingRegressor"],
+    "trees.boosting": [
+        "ConservativeBoostingClassifier",
+        "ConservativeBoostingRegressor",
+        "ConservativeBoostingSurvival",
+    ],
     "trees.forest": [
         "ConservativeForestClassifier",
         "ConservativeForestRegressor",
+        "ConservativeForestSurvival",
         "ConservativeTreeClassifier",
         "ConservativeTreeRegressor",
     ],

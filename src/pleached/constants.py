@@ -123,6 +123,10 @@ EQUAL_WEIGHT_ROWS = 1.0
 MIN_FAMILY_WEIGHT = 0.02
 # A shorter signature is refused at this one-sided level. At 5%, a small study loses too much.
 LENGTH_P_VALUE = 0.1
+# To see whether hazards stay in proportion, follow-up is cut into periods of at least these events.
+EVENTS_PER_PERIOD = 25
+# Steps in this many periods follow all but a sixty-fourth of a steady drift's variance.
+MAX_PERIODS = 8
 
 # ---- Cost: where the search stops, and says so
 

@@ -9,6 +9,7 @@ from pleached.api.comparison import ComparisonResult, compare_models
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
+from pleached.dataset.events import with_horizon
 from pleached.learners.registry import find_learners
 from pleached.runtime.errors import NotApplicableError, require_count
 from pleached.runtime.progress import Progress, silent
@@ -42,6 +43,7 @@ def analyze(
     *,
     models: str | Iterable[str] | None = None,
     max_features: int | None = None,
+    horizon: float | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = silent,
@@ -54,12 +56,13 @@ def analyze(
         y: The outcome, or the name of its column in `X`.
         models: The families of models to compare, by name. The default is all.
         max_features: The longest signature allowed.
+        horizon: For a time to event, when the predicted risks are judged.
         random_state: Seeds every random choice.
         n_jobs: Cores to use; by default all. The answer does not depend on it.
         progress: Called with each stage's name and how far it is.
         **search: The other options of `find_interactions`. Those that describe the data
-            (`covariates`, `units`, `by`, `task`, `keep`, `types`, `missing` and `positive`)
-            hold for all three analyses.
+            (`time`, `covariates`, `units`, `by`, `task`, `keep`, `types`, `missing` and
+            `positive`) hold for all three analyses.
     """
     # A mistake in an option is an error, and not a reason to leave an analysis out.
     families = None if models is None else [family.name for family in find_learners(models)]
@@ -77,6 +80,7 @@ def analyze(
 
     results: dict[str, Any] = {"interactions": find_interactions(X, y, **search | running)}
     dataset, left_out = results["interactions"].dataset, []
+    dataset = replace(dataset, outcome=with_horizon(dataset.outcome, horizon))
     for name, analysis in further.items():
         try:
             results[name] = analysis(dataset, **running)

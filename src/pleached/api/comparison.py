@@ -1,7 +1,7 @@
 """How well the outcome can be predicted, and by what."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from pleached.api.result import Result
 from pleached.comparison.compare import compare
 from pleached.comparison.plan import ComparisonOptions
 from pleached.comparison.results import Comparison, ModelScore
+from pleached.dataset.events import with_horizon
 from pleached.learners.predictor import Predictor
 from pleached.learners.registry import find_learners
 from pleached.report.comparison.summary import model_columns, model_rows
@@ -80,6 +81,10 @@ class ComparisonResult(Result):
         """That of `model`."""
         return self.model.predict_proba(X)
 
+    def predict_survival(self, X: Any, times: Any) -> "pd.DataFrame":
+        """That of `model`."""
+        return self.model.predict_survival(X, times)
+
     def predict(self, X: Any) -> "pd.Series":
         """That of `model`."""
         return self.model.predict(X)
@@ -89,6 +94,7 @@ def compare_models(
     X: Any,
     y: Any = None,
     *,
+    time: Any = None,
     models: str | Iterable[str] | None = None,
     folds: int | None = None,
     repeats: int | None = None,
@@ -96,6 +102,7 @@ def compare_models(
     permutations: int = 0,
     metric: str | None = None,
     threshold: float = DEFAULT_THRESHOLD,
+    horizon: float | None = None,
     task: str | None = None,
     covariates: Any = None,
     units: Any = None,
@@ -108,20 +115,25 @@ def compare_models(
 ) -> ComparisonResult:
     """Measure each family by nested cross-validation, and the model that is selected from them.
 
-    Imputing, scaling, the feature filter, the number of features each family's settings and the
+    Imputing, scaling, the feature filter, the number of features, each family's settings and the
     families' weights are all chosen inside the training fold.
 
     Args:
         X: A DataFrame or an array, with any kinds of column and missing values; or a Dataset.
         y: The outcome, or the name of its column in `X`; not needed with a Dataset.
+        time: The times of follow-up, or their name in `X`; `y` then says whether the event
+            happened. A structured `y` of events and times, as in scikit-survival, holds both.
         models: The families to compare, by name. The default is all.
         folds: Outer folds: by default 10, or 5 from 1,000 rows.
         repeats: How often the folds are drawn: by default twice, or once from 150 rows.
         feature_counts: The numbers of features to choose among.
         permutations: How often to run everything again on shuffled labels, for a p-value.
         metric: What tuning and selection optimise: by default "log_loss" for classes, or else
-            "brier", "error" or "auc"; and "rmse" or "r2" for a number.
+            "brier", "error" or "auc"; "rmse" or "r2" for a number; and "log_loss", "concordance"
+            or "integrated_brier" for a time to event.
         threshold: The probability from which a sample counts as positive, for two classes.
+        horizon: For a time to event, when the predicted risks are judged. By default it is a
+            round time by which three quarters of the events have happened.
         task: "regression" or "classification"; by default the outcome's values decide.
         covariates: Columns that the filter always keeps. They also get a row of their own.
         units: Rows that share a value, such as a patient's, stay in one fold.
@@ -137,6 +149,7 @@ def compare_models(
     dataset = as_resampled(
         X,
         y,
+        time=time,
         task=task,
         covariates=covariates,
         units=units,
@@ -144,6 +157,7 @@ def compare_models(
         missing=missing,
         positive=positive,
     )
+    dataset = replace(dataset, outcome=with_horizon(dataset.outcome, horizon))
     comparison, refit = compare(dataset, request, run)
     options = {
         "models": [family.name for family in find_learners(models, dataset.outcome)],

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from pleached.dataset.blockwise import row_blocks
 from pleached.dataset.dataset import SetAside
+from pleached.dataset.events import event_coding, evident_follow_up
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import as_nominal, level_counts
-from pleached.dataset.outcome import Categorical, Outcome
+from pleached.dataset.missing import without_blanks, without_levels
+from pleached.dataset.outcome import Categorical, Outcome, Survival
 from pleached.dataset.roles import allele_note
 from pleached.dataset.screening import redundant_columns, screened
 from pleached.dataset.table import MISSING_CALL, Notation, Table, Vector
@@ -21,6 +24,7 @@ from pleached.readers.request import Request
 from pleached.readers.roles import RoleResolver, build_dataset, default_target, outcomes_of
 from pleached.report.document import Document, plain
 from pleached.report.text import confounding
+from pleached.runtime.errors import InputError
 
 _MAX_DESCRIBED = 30
 _MAX_LEVELS = 12
@@ -32,6 +36,8 @@ def inspect_file(path: Path, request: Request) -> Document:
     set_aside: Sequence[SetAside]
     notes: Sequence[str]
     covariates: list[Vector] = []
+    follow_up = _follow_up(contents, request)
+    request = replace(request, **follow_up)
     if request.target is not None or default_target(contents) is not None:
         dataset = screened(*build_dataset(contents, request, path.name), consume=True)
         features, set_aside, notes = dataset.features, dataset.set_aside, dataset.notes
@@ -69,9 +75,33 @@ def inspect_file(path: Path, request: Request) -> Document:
             "set_aside": set_aside,
             "outcome": outcome,
             "likely_outcomes": likely,
+            "follow_up": follow_up,
             "notes": notes,
         }
     )
+
+
+def _follow_up(contents: Contents, request: Request) -> dict[str, Any]:
+    """The options for a time to event that the file evidently holds, unless the user has chosen.
+
+    Where the event could be any of several labels, the last is taken to show how to name one.
+    """
+    if request.time is not None or request.task is not None:
+        return {}
+    tables = contents.table, Table.from_vectors(contents.annotations, contents.table.n_rows)
+    if request.target is None:
+        pair = evident_follow_up(tables)
+    else:
+        pair = evident_follow_up(tables, RoleResolver(contents, request).vector(request.target))
+    if pair is None or any(column.name in request.drop for column, _ in pair):
+        return {}
+    options = {"target": str(pair[0][0].name), "time": str(pair[1][0].name)}
+    labels = without_levels(without_blanks(as_nominal(pair[0])))[0].levels
+    try:
+        event_coding(options["target"], labels, request.positive)
+    except InputError:
+        options["positive"] = request.positive or labels[-1]
+    return options
 
 
 def _without_outcome(casting: RoleResolver) -> tuple[Table, Sequence[SetAside], Sequence[str]]:
@@ -132,6 +162,8 @@ def _describe(vector: Vector, counted: Collection[Hashable] = ()) -> dict[str, A
 
 def _describe_outcome(outcome: Outcome) -> dict[str, Any]:
     facts = {"name": outcome.name, "kind": outcome.task, "missing": 0}
+    if isinstance(outcome, Survival):
+        return facts | _tally(("censored", "event"), np.bincount(outcome.events, minlength=2))
     if not isinstance(outcome, Categorical):
         return facts | {"range": [outcome.values.min(), outcome.values.max()]}
     return facts | _tally(outcome.classes, np.bincount(outcome.values))

@@ -164,6 +164,7 @@ def find_interactions(
     X: Any,
     y: Any = None,
     *,
+    time: Any = None,
     max_order: int = 4,
     fdr: float = 0.05,
     method: str = "confirm",
@@ -192,11 +193,13 @@ def find_interactions(
     Args:
         X: A DataFrame, an array, or a Dataset from `read`.
         y: The outcome, or the name of its column in `X`: numbers, or two or more classes.
+        time: The times of follow-up, or their name in `X`; `y` then says whether the event
+            happened. A structured `y` of events and times, as in scikit-survival, holds both.
         max_order: The size of the largest group.
         fdr: The false discovery rate at which groups are confirmed.
         method: "confirm", or "paths" for the published ranking, which has no error rate.
         scale: Where effects add: "identity" (the default for numbers), "logit" (for classes),
-            "log", "rank", or "bliss" for dose grids.
+            "log", "rank", or "bliss" for dose grids. A time to event has only "hazard".
         covariates: Columns that are always adjusted for, or their names in `X`.
         units: What says which rows belong together, such as a patient's number.
         by: What divides the rows into blocks that are analysed apart: one column or several.
@@ -216,6 +219,7 @@ def find_interactions(
     dataset = as_dataset(
         X,
         y,
+        time=time,
         covariates=covariates,
         units=units,
         by=by,
@@ -252,7 +256,7 @@ def find_interactions(
     else:
         settings["by"] = dataset.strata.names[0]
         sections["blocks"] = find_in_blocks(dataset, options, run)
-    return InteractionResult(dataset, settings, sections, _input_columns(X, y, dataset))
+    return InteractionResult(dataset, settings, sections, _input_columns(X, (y, time), dataset))
 
 
 def _set_of_each(sets: Mapping[Hashable, Any]) -> dict[Hashable, Hashable]:
@@ -261,9 +265,9 @@ def _set_of_each(sets: Mapping[Hashable, Any]) -> dict[Hashable, Hashable]:
     return dict(sets)
 
 
-def _input_columns(X: Any, y: Any, dataset: Dataset) -> tuple[Hashable, ...]:
+def _input_columns(X: Any, outcome: tuple[Any, ...], dataset: Dataset) -> tuple[Hashable, ...]:
     """The user's own columns, set-aside ones too; the dataset's where a sequence was split up."""
     given = getattr(X, "columns", range(X.shape[1]) if hasattr(X, "shape") else ())
-    given = tuple(name for name in given if not (np.isscalar(y) and name == y))
+    given = tuple(name for name in given if name not in filter(np.isscalar, outcome))
     names = dataset.features.names
     return given if set(names) <= set(given) else tuple(names + dataset.covariates.names)

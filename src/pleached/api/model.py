@@ -1,21 +1,23 @@
 """A fitted model that can be saved, applied to new samples, and validated on them."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from pleached.api.new_samples import NewSamples, from_file, from_memory, outcome_values
+from pleached.api.new_outcome import new_outcome
+from pleached.api.new_samples import NewSamples, from_file, from_memory
 from pleached.api.reading import as_path
 from pleached.api.result import Result
 from pleached.dataset.arrays import raw_table
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.dependence import Dependence
+from pleached.dataset.events import check_horizon, event_and_time_fields
 from pleached.dataset.labels import as_nominal
-from pleached.dataset.outcome import Categorical, Numeric
+from pleached.dataset.outcome import ZERO_OR_ONE, Categorical, Outcome, Survival
 from pleached.dataset.schema import Schema
 from pleached.dataset.table import Vector
 from pleached.learners.predictor import Predictor
@@ -25,7 +27,9 @@ from pleached.report.document import Document, describe_dataset, document_of, pl
 from pleached.resampling.metrics import HeldOut
 from pleached.resampling.performance import AtThreshold, Metrics, check_threshold, performance_of
 from pleached.resampling.splits import Split
-from pleached.runtime.arrays import Array, Floats
+from pleached.resampling.survival_metrics import Hazards
+from pleached.resampling.survival_performance import risks_by_horizon
+from pleached.runtime.arrays import Array, Codes, Floats
 from pleached.runtime.errors import InputError, listed
 
 if TYPE_CHECKING:
@@ -39,9 +43,10 @@ class Predictions:
     """The `predictions` section.
 
     Attributes:
-        predicted: Each sample's class or number.
+        predicted: Each sample's class, its number, or its risk of the event by the `horizon`.
         probabilities: (samples, classes), in the order of the model's classes.
-        observed: Each sample's own class or number, or `None` where it is not known.
+        observed: Each sample's own class or number, or its time; `None` where it is not known.
+        events: Whether that time ended with the event.
     """
 
     samples: list[str]
@@ -50,6 +55,8 @@ class Predictions:
     notes: tuple[str, ...]
     classes: list[str]
     observed: list[Any] | None = None
+    events: list[Any] | None = None
+    horizon: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +68,7 @@ class Validation:
     confusion: list[list[float]]
     at_threshold: AtThreshold | None
     figures: dict[str, Any]
+    horizon: float | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -112,6 +120,8 @@ class Model:
             # The notes may name samples.
             "data": plain(describe_dataset(replace(dataset, notes=(), set_aside=()))),
         }
+        if isinstance(outcome, Survival):
+            about |= {"time": outcome.time_name, "coding": asdict(outcome.coding)}
         return cls(schema.take_columns(predictor.columns), predictor.narrowed(), about)
 
     @property
@@ -134,8 +144,35 @@ class Model:
         """How many training rows' values the model keeps, and anyone who gets it can read."""
         return max(each.n_rows_held for each in self._predictor.components)
 
+    @property
+    def horizon(self) -> float | None:
+        """For a time to event, the time that `predict`'s risks refer to."""
+        calibration = self._predictor.last_calibration
+        return calibration.horizon if isinstance(calibration, Hazards) else None
+
+    def with_horizon(self, horizon: float | None) -> Self:
+        """The same model, predicting and being validated at another time."""
+        if horizon is None:
+            return self
+        check_horizon(horizon, self._hazards().baseline.end)
+        moved = replace(self._hazards(), horizon=float(horizon))
+        return replace(self, _predictor=self._predictor.with_last_calibration(moved))
+
+    def predict_survival(self, X: Any, times: Any) -> "pd.DataFrame":
+        """Each new sample's chance of being free of the event after each of some times.
+
+        It is NaN after the end of the training samples' follow-up.
+        """
+        import pandas as pd
+
+        hazards, samples = self._hazards(), self._read(X)
+        scores = hazards.log_risks(self._predictor.predict(samples.table))
+        return pd.DataFrame(
+            hazards.baseline.survival(scores, times), _index_of(X, samples), np.ravel(times)
+        )
+
     def predict(self, X: Any) -> "pd.Series":
-        """Each new sample's class or number."""
+        """Each new sample's class, its number, or its risk of the event by the `horizon`."""
         import pandas as pd
 
         samples = self._read(X)
@@ -149,29 +186,39 @@ class Model:
 
         if not self.classes:
             raise InputError(
-                f"The outcome '{self._about['target']}' is a number, so it has no probabilities; "
-                "use predict."
+                f"The outcome '{self._about['target']}' has no classes, so it has no probabilities "
+                "of them; use predict."
             )
         samples = self._read(X)
         probabilities = np.exp(self._predictor.predict(samples.table))
         return pd.DataFrame(probabilities, _index_of(X, samples), self.classes)
 
     def validate(
-        self, X: Any, y: Any = None, *, units: Any = None, threshold: float | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        time: Any = None,
+        units: Any = None,
+        threshold: float | None = None,
     ) -> ValidationResult:
         """Measure the model on new samples whose outcome is known.
 
         Args:
             X: The new samples.
             y: Their outcome, or the name of its column in `X`; by default that of training.
+            time: The same for their times of follow-up, unless `y` is a structured array.
             units: What says which rows belong together, such as a patient's, or its name.
             threshold: The probability from which a sample counts as positive, for two classes.
         """
-        given = {"y": self._about["target"] if y is None else y, "units": units}
+        model = self
+        if self.horizon and time is None and (fields := event_and_time_fields(y)):
+            y, time = 1 * y[fields[0]], y[fields[1]]
+            model = replace(self, _about=self._about | {"coding": asdict(ZERO_OR_ONE)})
+        given = self._roles(y, time) | ({} if units is None else {"units": units})
         samples = self._read(X, [each for each in given.values() if isinstance(each, str)])
-        outcome = _vector(given["y"], "y", samples)
-        groups = None if units is None else _vector(units, "units", samples)
-        return self.result(self.sections(samples, outcome, groups, threshold, must_validate=True))
+        columns = {role: _vector(each, role, samples) for role, each in given.items()}
+        return self.result(model.sections(samples, columns, threshold, must_validate=True))
 
     def save(self, path: str | Path, *, force: bool = False) -> Path:
         """Write one file, which `load_model` opens. `force` replaces an earlier model."""
@@ -185,33 +232,44 @@ class Model:
     ) -> dict[str, Any]:
         """What `predict` reports. It is a validation too if the file holds the outcome."""
         is_named = request.target is not None and not request.is_of_training
-        target = request.target if is_named else self._about["target"]
-        wanted = [name for name in (target, request.group) if name and name not in request.drop]
+        roles = self._roles(request.target, request.time) | (
+            {"units": request.group} if request.group else {}
+        )
+        wanted = [name for name in roles.values() if name not in request.drop]
         samples = from_file(path, self._schema, request, wanted)
-        outcome, groups = samples.others.get(str(target)), samples.others.get(request.group or "")
-        if not request.is_of_training:
-            outcome = _vector(target, "y", samples) if is_named else outcome
-            groups = _vector(request.group, "units", samples) if request.group else None
-        return self.sections(samples, outcome, groups, threshold, must_validate=is_named)
+        named = {"y": request.target, "time": request.time, "units": request.group}
+        columns = {
+            role: _vector(name, role, samples)
+            for role, name in roles.items()
+            if name in samples.others or (named[role] and not request.is_of_training)
+        }
+        return self.sections(samples, columns, threshold, must_validate=is_named)
 
     def sections(
         self,
         samples: NewSamples,
-        outcome: Vector | None,
-        groups: Vector | None,
+        columns: dict[str, Vector],
         threshold: float | None,
         *,
         must_validate: bool,
     ) -> dict[str, Any]:
+        """`columns` are those of the roles "y", "time" and "units" that the samples have."""
         check_threshold(threshold)
         predictions, labels = self._predictor.predict(samples.table), list(map(str, self.classes))
         sections: dict[str, Any] = {}
-        observed, notes = None, list(samples.notes)
-        if outcome is not None:
+        observed, events, notes = None, None, list(samples.notes)
+        if "y" in columns:
             try:
-                values, more = outcome_values(outcome, self._about, self._schema, samples.decimal)
-                sections["validation"] = self._validation(predictions, values, groups, threshold)
-                observed, notes = _spelled(values, labels), notes + more
+                outcome, rows, more = new_outcome(
+                    columns, self._about, self._schema, samples.decimal, self.horizon
+                )
+                sections["validation"] = self._validation(
+                    predictions, outcome, rows, columns.get("units"), threshold
+                )
+                observed = _scattered(_spelled(outcome.values, labels), rows, len(predictions))
+                if isinstance(outcome, Survival):
+                    events = _scattered((1 * outcome.events).tolist(), rows, len(predictions))
+                notes += more
             except InputError as error:
                 if must_validate:
                     raise
@@ -230,13 +288,37 @@ class Model:
                 "applied_to": samples.source,
             },
             "predictions": Predictions(
-                samples.names, predicted, probabilities, tuple(notes), labels, observed
+                samples.names,
+                predicted,
+                probabilities,
+                tuple(notes),
+                labels,
+                observed,
+                events,
+                self.horizon,
             ),
             **sections,
         }
 
     def result(self, sections: dict[str, Any]) -> ValidationResult:
         return ValidationResult(None, {}, sections, about=self._about)
+
+    def _roles(self, y: Any, time: Any) -> dict[str, Any]:
+        """The outcome's columns, which by default have the names that they had in training."""
+        roles = {"y": self._about["target"] if y is None else y}
+        if self.horizon is None and time is not None:
+            self._hazards()
+        return roles | (
+            {"time": self._about["time"] if time is None else time} if self.horizon else {}
+        )
+
+    def _hazards(self) -> Hazards:
+        if not isinstance(calibration := self._predictor.last_calibration, Hazards):
+            raise InputError(
+                f"The model's outcome '{self._about['target']}' is not a time to event; leave out "
+                "the times, or train it with --time."
+            )
+        return calibration
 
     def _read(self, X: Any, wanted: list[str] | None = None) -> NewSamples:
         if isinstance(X, str | PathLike):
@@ -248,12 +330,18 @@ class Model:
         return predictions if thresholds is None else predictions - thresholds
 
     def _decided(self, predictions: Floats) -> Array:
+        if self.horizon:
+            return risks_by_horizon(predictions)
         return self._scores(predictions).argmax(axis=1) if self.classes else predictions[:, 0]
 
     def _validation(
-        self, predictions: Floats, values: Floats, groups: Vector | None, threshold: float | None
+        self,
+        predictions: Floats,
+        outcome: Outcome,
+        rows: Codes,
+        groups: Vector | None,
+        threshold: float | None,
     ) -> Validation:
-        rows, name = np.flatnonzero(~np.isnan(values)), self._about["target"]
         units = None
         if groups is not None:
             codes = as_nominal(groups)[1][rows]
@@ -261,13 +349,8 @@ class Model:
         dependence = Dependence.of(len(rows), units)
         if dependence.n_units < _MIN_UNITS:
             raise InputError(
-                f"Fewer than two of the new samples have a '{name}'; give their outcome."
+                f"Fewer than two of the new samples have a '{outcome.name}'; give their outcome."
             )
-        outcome = (
-            Categorical(name, values[rows].astype(np.intp), tuple(self.classes))
-            if self.classes
-            else Numeric(name, values[rows])
-        )
         splits = [Split(np.arange(0), np.arange(len(rows)))]
         held_out, decided = (
             HeldOut(outcome, dependence, splits, [each[rows]])
@@ -311,5 +394,10 @@ def _vector(given: Any, what: str, samples: NewSamples) -> Vector:
 
 
 def _spelled(values: Array, labels: list[str]) -> list[Any]:
-    """Codes as their labels, or numbers as they are, with `None` for NaN."""
-    return [None if v != v else labels[int(v)] if labels else v for v in values.tolist()]
+    """Codes as their labels, or numbers as they are."""
+    return [labels[code] for code in values.tolist()] if labels else values.tolist()
+
+
+def _scattered(values: list[Any], rows: Codes, n_rows: int) -> list[Any]:
+    """With `None` for the other rows."""
+    return list(map(dict(zip(rows.tolist(), values, strict=True)).get, range(n_rows)))

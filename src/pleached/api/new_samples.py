@@ -1,4 +1,4 @@
-"""New samples for a model, read as its training data were; and their outcome, if they have one."""
+"""New samples for a model, read as its training data were."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,15 +17,14 @@ from pleached.dataset.identifiers import (
     sounds_like_identifier,
     what_it_names,
 )
-from pleached.dataset.labels import Names, as_nominal, cells_of, match_labels, spelled, translate
-from pleached.dataset.missing import without_blanks, without_levels, without_values
-from pleached.dataset.schema import Schema, read_numbers
+from pleached.dataset.labels import Names, as_nominal, cells_of, spelled
+from pleached.dataset.outcome import Survival
+from pleached.dataset.schema import Schema
 from pleached.dataset.table import Column, Kind, Table, Vector
 from pleached.readers.contents import Contents
 from pleached.readers.plink import case_control
 from pleached.readers.request import Request
-from pleached.runtime.arrays import Floats
-from pleached.runtime.errors import InputError, listed
+from pleached.runtime.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,9 +107,17 @@ def from_memory(X: Any, schema: Schema, widths: range, wanted: list[str]) -> New
 def _whole(dataset: Dataset) -> Table:
     outcome = dataset.outcome
     kind = Kind.NOMINAL if outcome.classes else Kind.NUMERIC
-    column = Column(outcome.name, kind, tuple(map(spelled, outcome.classes)))
-    last = Table.from_vectors([(column, outcome.values)], len(outcome))
-    return dataset.features.beside(dataset.covariates).beside(last)
+    vectors = [(Column(outcome.name, kind, tuple(map(spelled, outcome.classes))), outcome.values)]
+    if isinstance(outcome, Survival):
+        labels, event = outcome.coding.labels, outcome.coding.labels.index(outcome.coding.event)
+        codes = np.where(outcome.events, event, 1.0 * (event == 0))
+        vectors = [
+            (Column(outcome.name, Kind.NOMINAL, labels), codes),
+            (Column(outcome.time_name), outcome.values),
+        ]
+    return dataset.features.beside(dataset.covariates).beside(
+        Table.from_vectors(vectors, len(outcome))
+    )
 
 
 def _columns_of(contents: Contents, wanted: list[str]) -> dict[str, Vector]:
@@ -143,38 +150,3 @@ def _row_names(contents: Contents) -> list[str]:
         if sounds_like_identifier(table.names[index]) or what_it_names(labels) is Naming.ROWS:
             return cells_of(labels).tolist()
     return [str(row) for row in range(1, table.n_rows + 1)]
-
-
-def outcome_values(
-    vector: Vector, about: dict[str, Any], schema: Schema, decimal: str | None
-) -> tuple[Floats, list[str]]:
-    """The new samples' outcome as training's numbers or codes, NaN where it is unknown; and notes.
-
-    Args:
-        about: A model's description of its outcome.
-    """
-    (vector,) = without_values(
-        Table.from_vectors([vector], len(vector[1])), schema.missing, decimal
-    ).vectors()
-    if not about["classes"]:
-        return read_numbers(vector, "the new samples", decimal, about["range"]), []
-    known = [spelled(label) for label in about["classes"]]
-    column, codes = without_levels(as_nominal(vector))
-    if None in match_labels(column.levels, known):
-        column, codes = without_levels(without_blanks((column, codes)))
-    places = match_labels(column.levels, known)
-    if about["has_rest"] and 1 in places:
-        places = [place or 0 for place in places]
-    strangers = [label for label, place in zip(column.levels, places, strict=True) if place is None]
-    # With a class absent, the labels that match may mean something else, as 1 does in 0/1 and 1/2.
-    if strangers and len({*places} - {None}) < len(known):
-        raise InputError(
-            f"The new samples' '{column.name}' holds {listed(strangers, 3)}, where training's "
-            f"classes are {listed(known)}; label them alike to validate the model."
-        )
-    note = (
-        f"Samples of {listed(strangers, 3)}, which training had no class for, were not validated."
-    )
-    return translate(codes, [np.nan if place is None else place for place in places]), [
-        note
-    ] * bool(strangers)

@@ -21,6 +21,7 @@ def read(
     path: str | Path,
     target: str | None = None,
     *,
+    time: str | None = None,
     samples: str | Path | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
@@ -42,6 +43,7 @@ def read(
     Args:
         path: The measurements.
         target: The outcome. PLINK, CLS and ARFF files have a default.
+        time: The times of follow-up. The target then says whether the event happened.
         samples: A second file with the outcome and covariates, matched by sample name.
         drop: Columns to leave out.
         keep: Columns that are never set aside, and columns of `samples` to use as features.
@@ -57,7 +59,7 @@ def read(
         encoding: The encoding of a text file that is not UTF-8.
         types: {column: "number", "label", "genotype" or "id"}, in place of a guess.
         missing: Values that stand for "missing", in any column.
-        positive: The class that risks and ratios speak of.
+        positive: The class, or the kind of event, that risks and ratios speak of.
     """
     if isinstance(target, list | tuple | set):
         raise InputError("One outcome is analysed at a time; give one name as the target.")
@@ -78,6 +80,7 @@ def read(
         types=as_types(types),
         missing=as_missing(missing),
         positive=positive,
+        time=None if time is None else str(time),
     )
     return read_request(as_path(path, "path"), request)
 

@@ -1,7 +1,7 @@
 """The few features that are enough to predict the outcome."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,8 @@ import numpy as np
 from pleached.api.model import Model
 from pleached.api.result import Result
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.events import with_horizon
+from pleached.dataset.outcome import Numeric
 from pleached.dataset.prepare import as_dataset
 from pleached.learners.predictor import Predictor
 from pleached.report.signature.summary import FEATURE_COLUMNS, RULE_COLUMNS, rule_rows
@@ -58,7 +60,7 @@ class SignatureResult(Result):
 
     @property
     def error(self) -> float | None:
-        """The share of held-out rows that the procedure misclassified; `None` for a number."""
+        """The share of held-out rows that the procedure misclassified; `None` without classes."""
         return self.signature.error
 
     @property
@@ -85,8 +87,10 @@ def find_signature(
     X: Any,
     y: Any = None,
     *,
+    time: Any = None,
     max_features: int | None = None,
     threshold: float | None = None,
+    horizon: float | None = None,
     task: str | None = None,
     covariates: Any = None,
     units: Any = None,
@@ -105,9 +109,13 @@ def find_signature(
     Args:
         X: A DataFrame or an array, with any kinds of column and missing values; or a Dataset.
         y: The outcome, or the name of its column in `X`; not needed with a Dataset.
+        time: The times of follow-up, or their name in `X`; `y` then says whether the event
+            happened. A structured `y` of events and times, as in scikit-survival, holds both.
         max_features: The longest signature allowed. By default a rule has at most 50 weights.
         threshold: The probability from which a sample counts as positive, for two classes. By
             default it is the positive class's share, which is about where the rule decides.
+        horizon: For a time to event, when the predicted risks are judged. By default it is a
+            round time by which three quarters of the events have happened.
         task: "regression" or "classification". By default the outcome's values decide, and up to
             20 different whole numbers in `y` are classes if each occurs three times.
         covariates: Columns that are always in the rule, without a penalty. The signature is then
@@ -122,6 +130,7 @@ def find_signature(
     dataset = as_dataset(
         X,
         y,
+        time=time,
         task=task,
         covariates=covariates,
         units=units,
@@ -129,9 +138,14 @@ def find_signature(
         missing=missing,
         positive=positive,
     )
-    if task is None and not isinstance(X, Dataset) and _may_be_codes(dataset.outcome.values):
+    is_guessed = task is None and not isinstance(X, Dataset)
+    if (
+        is_guessed
+        and isinstance(dataset.outcome, Numeric)
+        and _may_be_codes(dataset.outcome.values)
+    ):
         dataset = as_dataset(dataset, task="classification")
-    dataset = as_resampled(dataset, None)
+    dataset = as_resampled(replace(dataset, outcome=with_horizon(dataset.outcome, horizon)), None)
     signature, predictor = search_signature(dataset, max_features, threshold, run)
     options = {"max_features": max_features, "threshold": threshold, "seed": run.seed}
     return SignatureResult(dataset, options, {"signature": signature}, _predictor=predictor)

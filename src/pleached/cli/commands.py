@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,6 +13,7 @@ from pleached.cli.options import (
     CompareOptions,
     DataFile,
     DataOptions,
+    Horizon,
     InteractionOptions,
     RunOptions,
     SaveModel,
@@ -31,8 +32,6 @@ Models = Annotated[
     list[str] | None,
     Option(metavar="NAME", help="Compare only this family. Repeatable.", show_default="all"),
 ]
-if TYPE_CHECKING:
-    pass
 
 
 def signature_command(
@@ -41,6 +40,7 @@ def signature_command(
     run: RunOptions,
     max_features: MaxFeatures = None,
     threshold: Threshold = None,
+    horizon: Horizon = None,
     save_model: SaveModel = None,
 ) -> None:
     """The few features that are enough to predict the outcome."""
@@ -55,6 +55,7 @@ def signature_command(
             dataset,
             max_features=max_features,
             threshold=threshold,
+            horizon=horizon,
             random_state=run.seed,
             n_jobs=run.jobs,
             progress=progress,
@@ -71,6 +72,7 @@ def analyze_command(
     run: RunOptions,
     model: Models = None,
     max_features: MaxFeatures = None,
+    horizon: Horizon = None,
 ) -> None:
     """Everything that suits the data, in one report."""
     from pleached.api.analysis import analyze
@@ -83,6 +85,7 @@ def analyze_command(
         lambda dataset, progress: analyze(
             dataset,
             models=model or None,
+            horizon=horizon,
             max_features=max_features,
             random_state=run.seed,
             n_jobs=run.jobs,
@@ -180,7 +183,9 @@ def inspect_command(
     from pleached.report.inspection import describe_file, summarise
 
     found = inspect_file(path, data.request())
-    if found["likely_outcomes"]:
+    if follow_up := found["follow_up"]:
+        data = replace(data, **follow_up)
+    elif found["likely_outcomes"]:
         data = replace(data, target=found["likely_outcomes"][0])
     else:
         # A CLS file matches by position, so it is suggested and never taken unasked.

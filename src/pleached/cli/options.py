@@ -14,13 +14,11 @@ from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress
 
 if TYPE_CHECKING:
+    from pleached.api.comparison import ComparisonResult
     from pleached.dataset.dataset import Dataset
     from pleached.readers.request import Request
 
 DataFile = Annotated[Path, Argument(metavar="DATA", help="The table of measurements.")]
-if TYPE_CHECKING:
-    from pleached.api.comparison import ComparisonResult
-    from pleached.dataset.dataset import Dataset
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -94,13 +92,16 @@ def _column_and_type(setting: str) -> tuple[str, str]:
 @dataclass(frozen=True)
 class DataOptions:
     target: Annotated[str | None, _column("The outcome column.")] = None
+    time: Annotated[
+        str | None, _column("The follow-up time. The target says whether the event happened.")
+    ] = None
     drop: Annotated[list[str] | None, _column("Leave this column out. Repeatable.")] = None
     keep: Annotated[list[str] | None, _column("Never set this column aside. Repeatable.")] = None
     covariate: Annotated[list[str] | None, _column("Always adjust for this. Repeatable.")] = None
     group: Annotated[str | None, _column("Rows that share its value are one unit.")] = None
     by: Annotated[list[str] | None, _column("Analyse each level apart. Several cross.")] = None
     positive: Annotated[
-        str | None, _column("The class that risks and ratios speak of.", "LABEL")
+        str | None, _column("The class, or the kind of event, that risks speak of.", "LABEL")
     ] = None
     types: Annotated[
         list[str] | None,
@@ -170,7 +171,7 @@ class InteractionOptions:
         _searching(
             "Where effects add: identity, logit, log, rank, or bliss for dose grids.",
             metavar="NAME",
-            show_default="identity; logit for classes",
+            show_default="identity; logit for classes; hazard with --time",
         ),
     ] = None
     feature_sets: Annotated[
@@ -188,6 +189,14 @@ class InteractionOptions:
 Threshold = Annotated[
     float | None,
     Option(metavar="P", help="The probability from which a sample counts as positive."),
+]
+Horizon = Annotated[
+    float | None,
+    Option(
+        metavar="TIME",
+        help="With --time, when the predicted risks are judged.",
+        show_default="when three quarters of the events have happened",
+    ),
 ]
 SaveModel = Annotated[
     Path | None, Option(metavar="FILE", help="Also write the model, for predict.")
@@ -222,11 +231,12 @@ class CompareOptions:
         str | None,
         Option(
             metavar="NAME",
-            help="What to tune by: log_loss, brier, error or auc; rmse or r2.",
+            help="What to tune by, such as log_loss, error, auc, rmse or concordance.",
             show_default="log_loss; rmse for a number",
         ),
     ] = None
     threshold: Threshold = None
+    horizon: Horizon = None
 
     def compare(
         self, dataset: "Dataset", run: RunOptions, progress: Progress
@@ -243,6 +253,7 @@ class CompareOptions:
             permutations=self.permutations,
             metric=self.metric,
             threshold=DEFAULT_THRESHOLD if self.threshold is None else self.threshold,
+            horizon=self.horizon,
             random_state=run.seed,
             n_jobs=run.jobs,
             progress=progress,

@@ -26,7 +26,7 @@ def apply_model(
     save_model: Path | None,
 ) -> None:
     given = {name: getattr(data, name) for name in _SETTLED} | {"save_model": save_model}
-    given |= asdict(replace(options, threshold=None)) | {
+    given |= asdict(replace(options, threshold=None, horizon=None)) | {
         "permutations": options.permutations or None
     }
     for name in (name for name, value in given.items() if value is not None):
@@ -37,7 +37,7 @@ def apply_model(
 
     def apply(progress: Progress) -> Result:
         progress("Predicting")
-        model = load_model(path)
+        model = load_model(path).with_horizon(options.horizon)
         result = model.result(model.sections_for_file(new, data.request(), options.threshold))
         return replace(result, options={**asdict(data), "model_file": path.name})
 

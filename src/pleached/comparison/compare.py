@@ -138,6 +138,7 @@ def _described(
         groups=[tuple(study.table.names[member] for member in group) for group in groups],
         n_rows_held=min(max(held), study.n_rows),
         held_out=held_out_table(selected, dataset.sample_names),
+        horizon=performance.horizon,
         figures=performance.figures,
     )
 

@@ -80,6 +80,7 @@ class Comparison:
         baseline: Ignoring the features: the classes' shares, or the mean.
         p_value_baseline: One-sided, that `selected` is no better by `metric`.
         p_value_covariates: The same against the covariates alone, if there are any.
+        horizon: For a time to event, the time at which the risks are judged.
         groups: Those that the family `interactions` uses on all the rows.
         n_rows_held: How many training rows' values the selected model keeps.
         held_out: The columns of `held_out.tsv`, with classes as their codes.
@@ -104,4 +105,5 @@ class Comparison:
     groups: list[tuple[Hashable, ...]]
     n_rows_held: int
     held_out: dict[str, Any]
+    horizon: float | None
     figures: dict[str, Any] = field(default_factory=dict)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from pleached.dataset.dependence import Dependence
-from pleached.dataset.outcome import Categorical, Outcome
+from pleached.dataset.outcome import Categorical, Outcome, Survival
 from pleached.dataset.table import Table
 
 if TYPE_CHECKING:
@@ -84,11 +84,13 @@ class Dataset:
         return to_frame(self.features, self.sample_names)
 
     @property
-    def y(self) -> "pd.Series":
-        """The outcome, as numbers or as the user's labels."""
+    def y(self) -> "pd.Series | np.ndarray":
+        """The outcome, as numbers, as the user's labels, or as a structured (event, time) array."""
         import pandas as pd
 
-        outcome = self.outcome
+        if isinstance(outcome := self.outcome, Survival):
+            fields = [(outcome.name, bool), (outcome.time_name, np.float64)]
+            return np.asarray(np.rec.fromarrays([outcome.events, outcome.values], dtype=fields))
         values = (
             pd.Index(outcome.classes)[outcome.values]
             if isinstance(outcome, Categorical)

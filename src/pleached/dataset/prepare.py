@@ -9,6 +9,7 @@ import numpy as np
 from pleached.dataset.arrays import is_pandas, raw_outcome, raw_table, raw_vector
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.declarations import as_missing, as_types
+from pleached.dataset.events import event_and_time_fields
 from pleached.dataset.interpret import Interpreter
 from pleached.dataset.labels import Names
 from pleached.dataset.missing import without_values
@@ -24,6 +25,7 @@ def as_dataset(
     X: Any,
     y: Any = None,
     *,
+    time: Any = None,
     covariates: Any = None,
     units: Any = None,
     by: Any = None,
@@ -38,6 +40,8 @@ def as_dataset(
     Args:
         X: An array, a sparse matrix or a DataFrame. A Dataset passes through.
         y: The outcome, or the name of its column in `X`.
+        time: The times of follow-up, or their name, if `y` says whether an event happened. A
+            structured `y` of events and times holds both.
         covariates: Columns to adjust for: a table, one column, or names of columns of `X`.
         units: What says which rows belong together: a column, or the name of one in `X`.
         by: What divides the rows into blocks to analyse apart: one column or several.
@@ -48,7 +52,7 @@ def as_dataset(
         positive: The class that risks and ratios speak of.
     """
     if isinstance(X, Dataset):
-        if any(given is not None for given in (y, covariates, units, by, types, missing)):
+        if any(given is not None for given in (y, time, covariates, units, by, types, missing)):
             raise InputError(
                 "A Dataset already has its outcome, covariates, units, blocks and types; name them "
                 "in pleached.read, or pass its .X and .y."
@@ -57,16 +61,19 @@ def as_dataset(
     if y is None:
         raise InputError("There is no outcome; pass y, or the name of its column in X.")
     given = _Arguments(X, as_missing(missing))
+    if time is None and (fields := event_and_time_fields(y)):
+        y, time, positive = {fields[0]: y[fields[0]]}, {fields[1]: y[fields[1]]}, True
     outcome, originals = given.outcome(y)
     roles = Roles(
         outcome,
         covariates=given.columns(covariates, "covariates"),
         units=given.column(units, "units"),
         by=given.columns(by, "by"),
+        time=given.column(time, "time"),
         taken=given.taken,
     )
     kept = set(map(given.names.find, as_names(keep)))
-    apart = [column.name for column, _ in (outcome, *roles.covariates, *roles.by)]
+    apart = [each[0].name for each in (outcome, roles.time, *roles.covariates, *roles.by) if each]
     declared = as_types(types, Names(given.table.positions, apart).find)
     interpreter = Interpreter(kept, categories=given.categories, types=declared)
     dataset = assemble(given.table, roles, interpreter, OutcomeOptions(task, positive, originals))

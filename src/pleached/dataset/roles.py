@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from pleached.dataset.dataset import Dataset, SetAside
 from pleached.dataset.declarations import Type
+from pleached.dataset.events import OTHER_FOLLOW_UP, other_follow_up, partner_of
 from pleached.dataset.identifiers import descriptive_columns, names_subjects, unit_codes
 from pleached.dataset.interpret import IDENTIFIER, Interpreter, declared_labels
 from pleached.dataset.labels import as_nominal, merge_spellings
 from pleached.dataset.leakage import CONFOUNDED, confounded_batches
 from pleached.dataset.missing import could_be_abbreviation, without_blanks
+from pleached.dataset.outcome import Survival
 from pleached.dataset.table import Column, Kind, Table, Vector
-from pleached.dataset.targets import OutcomeOptions, read_outcome
+from pleached.dataset.targets import OutcomeOptions, read_outcome, read_survival
 from pleached.dataset.units import find_groupings
 from pleached.runtime.errors import InputError
 
@@ -29,6 +31,7 @@ class Roles:
         by: Columns whose levels, crossed, are analysed apart.
         taken: Where these, and the columns that the user dropped, stand in the main table.
         annotations: Other facts about the samples, among which may be their unit or their batch.
+        time: The times of follow-up, if the outcome says whether an event happened.
     """
 
     outcome: Vector
@@ -37,6 +40,7 @@ class Roles:
     by: Sequence[Vector] = ()
     taken: Collection[int] = ()
     annotations: Sequence[Vector] = ()
+    time: Vector | None = None
 
 
 def assemble(
@@ -52,7 +56,11 @@ def assemble(
 
     With `consume`, the table's memory may be reused.
     """
-    outcome, is_known, notes = read_outcome(roles.outcome, options, interpreter)
+    outcome, is_known, notes = (
+        read_outcome(roles.outcome, options, interpreter)
+        if roles.time is None
+        else read_survival(roles.outcome, roles.time, options, interpreter)
+    )
     rows = slice(None) if is_known.all() else np.flatnonzero(is_known)
 
     def on_rows(vectors: Sequence[Vector]) -> list[Vector]:
@@ -68,6 +76,11 @@ def assemble(
     covariates = typed(roles.covariates, replace(interpreter, keep=names))
     aside = interpreter.afresh()
     annotations = typed(roles.annotations, aside)
+    follow_up = (
+        other_follow_up(features, outcome)
+        if isinstance(outcome, Survival)
+        else partner_of(roles.outcome, (features, annotations), options.task)
+    )
     dataset = Dataset(
         features,
         outcome,
@@ -88,6 +101,7 @@ def assemble(
     given = None if roles.units is None else _labels(on_rows([roles.units])[0], interpreter)
     dataset, identifiers = _with_units(dataset, given, repeating, candidates, interpreter)
     reasons = dict.fromkeys(identifiers, IDENTIFIER) | dict.fromkeys(batches, CONFOUNDED)
+    reasons |= dict.fromkeys(follow_up, OTHER_FOLLOW_UP)
     return _without(replace(dataset, confounded=tuple(map(str, batches))), reasons, interpreter)
 
 

@@ -30,10 +30,11 @@ def screened(
     table = dataset.features
     if not table.n_columns:
         raise InputError(_nothing_left(dataset.set_aside))
-    restating, separating = find_restatements(table, dataset.outcome)
     useless = redundant_columns(table, dataset.covariates, dataset.strata)
-    useless |= _entries(table, restating, "restates the outcome")
-    useless |= _entries(table, find_telling_gaps(table, dataset.outcome), _GAPS)
+    for facet in dataset.outcome.facets():
+        restating, separating = find_restatements(table, facet)
+        useless |= _entries(table, restating, "restates the outcome")
+        useless |= _entries(table, find_telling_gaps(table, facet), _GAPS)
     gone = [index for index in sorted(useless) if table.names[index] not in keep]
     set_aside = (*dataset.set_aside, *(useless[index] for index in gone))
     if len(gone) == table.n_columns:

@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 from pleached.dataset import missing
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.declarations import Type
+from pleached.dataset.events import describe, event_coding, require_times, survival_of
 from pleached.dataset.interpret import Interpreter, declared_labels, require_finite
-from pleached.dataset.labels import match_labels, merge_spellings, spelled, trimmed_labels, words_of
+from pleached.dataset.labels import (
+    as_nominal,
+    match_labels,
+    merge_spellings,
+    spelled,
+    trimmed_labels,
+    words_of,
+)
 from pleached.dataset.leakage import OUTCOME_WORDS
-from pleached.dataset.missing import BLANK, find_codes, note_on_codes, without_codes
+from pleached.dataset.missing import BLANK, find_codes, note_on_codes, without_codes, without_levels
 from pleached.dataset.numerals import (
     as_numbers,
     declared_numbers,
@@ -53,7 +61,7 @@ class OutcomeOptions:
     """What is known of the outcome beside its values.
 
     Attributes:
-        task: "regression", "classification", or `None` to judge by the values.
+        task: "regression", "classification", "survival", or `None` to judge by the values.
         positive: The class that risks and ratios speak of.
         originals: The user's own object for each label, where labels were not text.
         is_measured: Whether the file declares it to be a number.
@@ -72,7 +80,8 @@ def read_outcome(
 ) -> tuple[Outcome, NDArray[np.bool_], list[str]]:
     """The outcome of the rows that have one, which rows those are, and notes."""
     declared = _declared_task(vector[0], options, interpreter)
-    wanted = _task(options.task) or declared
+    if (wanted := _task(options.task) or declared) is Task.SURVIVAL:
+        raise InputError("A time to event needs the times of follow-up; name them with --time.")
     (column, values), notes = _cleaned(vector, wanted, options, interpreter)
     name = str(column.name)
     is_known = ~np.isnan(values)
@@ -85,9 +94,7 @@ def read_outcome(
             f"The outcome '{name}' has only one value, so there is nothing to explain; "
             f"choose another column{advice}."
         )
-    if not is_known.all():
-        n_dropped = len(is_known) - len(values)
-        notes.append(f"Rows without an outcome were left out: {n_dropped:,} of {len(is_known):,}.")
+    notes += _left_out(is_known)
     if column.levels:
         classes = tuple(options.originals.get(label, label) for label in column.levels)
         outcome = _checked(_reference_first(Categorical(name, values.astype(np.intp), classes)))
@@ -100,11 +107,51 @@ def read_outcome(
     return outcome, is_known, notes + more + ([] if declared else _how_read(outcome))
 
 
+def read_survival(
+    status: Vector, time: Vector, options: OutcomeOptions, interpreter: Interpreter
+) -> tuple[Outcome, NDArray[np.bool_], list[str]]:
+    """The same as `read_outcome`, for an event and its times of follow-up."""
+    name = str(status[0].name)
+    if (task := _task(options.task)) not in (None, Task.SURVIVAL):
+        raise InputError(f"With --time, the task is survival and not {task}; leave out --task.")
+    status, notes = _cleaned(status, Task.CLASSIFICATION, options, interpreter)
+    time, more = _cleaned(time, Task.REGRESSION, OutcomeOptions(writes_na=True), interpreter)
+    if time[0].levels:
+        raise InputError(
+            f"The time '{time[0].name}' holds text ({listed(time[0].levels, 3)}); give the length "
+            "of each follow-up as a number."
+        )
+    require_times(time[0].name, time[1])
+    is_known = ~(np.isnan(status[1]) | np.isnan(time[1]))
+    if not is_known.any():
+        raise InputError(f"No sample has both a '{name}' and a '{time[0].name}'; name others.")
+    column, codes = without_levels(as_nominal((status[0], status[1][is_known])))
+    if len(column.levels) > _FEW_CLASSES:
+        raise InputError(
+            f"'{name}' has {len(column.levels):,} different values; with --time, the target is the "
+            "column that says whether the event happened."
+        )
+    coding = event_coding(name, column.levels, options.positive)
+    is_event = codes == column.levels.index(coding.event)
+    outcome = survival_of(name, (time[0], time[1][is_known]), is_event, coding)
+    return outcome, is_known, [*notes, *more, *_left_out(is_known), describe(outcome)]
+
+
+def _left_out(is_known: NDArray[np.bool_]) -> list[str]:
+    count = np.count_nonzero(~is_known)
+    return [f"Rows without an outcome were left out: {count:,} of {len(is_known):,}."] * bool(count)
+
+
 def with_options(dataset: Dataset, task: str | None, positive: Any = None) -> Dataset:
     """The dataset with its outcome read as `task` and `positive` say."""
     old = new = dataset.outcome
     wanted = _task(task) or (None if positive is None else Task.CLASSIFICATION)
     if wanted not in (None, old.task):
+        if Task.SURVIVAL in (wanted, old.task):
+            raise InputError(
+                "A time to event is settled when its data are read; give time and positive to "
+                "pleached.read, and analyse the Dataset with neither task nor positive."
+            )
         new = _as_number(old) if old.classes else _from_numbers(old.name, old.values, wanted)
     new, more = _with_positive(new, positive)
     if new is old:

@@ -14,8 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pleached.constants import MIN_CLASS_SIZE, OUTLIER_LIMIT
-from pleached.dataset.outcome import Categorical, Numeric, Outcome
-from pleached.glm.tails import Score, Tail, bernoulli_tail, least_squares_tail
+from pleached.dataset.outcome import Categorical, Numeric, Outcome, Survival
+from pleached.glm.tails import Score, Tail, bernoulli_tail, least_squares_tail, poisson_tail
+from pleached.hazards.curves import relative_risks
+from pleached.hazards.kernels import RiskSets, hazards, log_totals, risk_set_means
 from pleached.runtime.arrays import Floats
 
 _LARGEST_EXPONENT = 200.0
@@ -49,10 +51,13 @@ class Likelihood(ABC):
         y: (n_outputs, n_rows)
         ridge: A weak penalty that keeps the coefficients finite where the outcome is separated.
         has_known_variance: Whether the mean settles the variance, as a probability does.
+        is_coupled: Whether one row's term involves others. The weights then overstate `curvature`.
+        strictness: How much finer than usual a tolerance on the deviance's fall must be.
     """
 
     y: Floats
-    has_known_variance = False
+    has_known_variance = is_coupled = False
+    strictness = 1.0
 
     @property
     def ridge(self) -> float:
@@ -70,8 +75,16 @@ class Likelihood(ABC):
         return self
 
     def on_rows(self, present: NDArray[np.bool_]) -> "Likelihood":
-        """The same for a fit to some rows. That matters only if one row's term involves others."""
+        """The same for a fit to some rows. That matters only if it is coupled."""
         return self
+
+    def curvature(self, predictor: Floats, weight: Floats, column: Floats) -> Floats:
+        """How fast one output's residuals fall as its predictor moves along a column."""
+        return weight * column
+
+    def influence(self, predictor: Floats, residual: Floats, column: Floats) -> Floats:
+        """Each row's own share of a column's score, in one output."""
+        return residual * column
 
     def without_outliers(self, predictor: Floats) -> tuple["Likelihood", int]:
         """The same with gross outliers replaced by the values that they count as; how many."""
@@ -270,6 +283,68 @@ class Ordinal(Likelihood):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Cox(Likelihood):
+    """The partial likelihood, with Efron's ties. Its mean is each row's expected number of events.
+
+    Attributes:
+        y: Whether each row had the event.
+    """
+
+    y: Floats
+    outcome: Survival
+    sets: RiskSets
+    has_known_variance = is_coupled = True
+    # Most of its deviance is the log of the number at risk, which no fit can remove.
+    strictness = 20.0
+
+    @classmethod
+    def of(cls, outcome: Survival) -> Self:
+        return cls(1.0 * outcome.events[None], outcome, RiskSets.of(outcome.values, outcome.events))
+
+    def start(self) -> Floats:
+        return np.zeros(1)
+
+    def state(self, predictor: Floats) -> State:
+        risks, events = relative_risks(predictor[0]), self.y[0]
+        mean = risks * hazards(self.sets, risks)[0]
+        # The last two sum to zero. With them, rows' deviances vary as if they were independent.
+        deviance = 2 * (log_totals(self.sets, risks) - events * predictor[0] + mean - events)
+        return State(mean[None], (events - mean)[None], mean[None], deviance)
+
+    def on_rows(self, present: NDArray[np.bool_]) -> Self:
+        return replace(self, sets=RiskSets.of(self.outcome.values, self.outcome.events, present))
+
+    def curvature(self, predictor: Floats, weight: Floats, column: Floats) -> Floats:
+        return weight * column - (weight > 0) * self._centres(predictor, column)[1]
+
+    def influence(self, predictor: Floats, residual: Floats, column: Floats) -> Floats:
+        """Lin and Wei's score residuals."""
+        at_event, expected = self._centres(predictor, column)
+        return residual * column - at_event + (residual != 0) * expected
+
+    def _centres(self, predictor: Floats, column: Floats) -> tuple[Floats, Floats]:
+        """The column's mean among those at risk, summed over a row's events and expected events."""
+        risks = relative_risks(predictor)
+        at_event, integrals = risk_set_means(self.sets, risks, risks * column)
+        return at_event, risks * integrals
+
+    def tail(self, score: Score, class_index: int, mean: Floats, dispersion: float) -> Tail:
+        return poisson_tail(score, self.y[0], mean)
+
+    @property
+    def trend(self) -> Floats:
+        return self.outcome.filter_target()
+
+    @property
+    def max_columns(self) -> float:
+        return float(self.y.sum())
+
+    def why_untestable(self) -> str | None:
+        count = int(self.y.sum())
+        return f"too few events ({count})" if count < MIN_CLASS_SIZE else None
+
+
 @singledispatch
 def natural_likelihood(outcome: Outcome) -> Likelihood:
     """The likelihood on an outcome's default scale. Each kind of outcome registers its own."""
@@ -284,3 +359,8 @@ def _(outcome: Numeric) -> Likelihood:
 @natural_likelihood.register
 def _(outcome: Categorical) -> Likelihood:
     return Logistic.of_codes(outcome.values)
+
+
+@natural_likelihood.register
+def _(outcome: Survival) -> Likelihood:
+    return Cox.of(outcome)

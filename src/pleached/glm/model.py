@@ -23,6 +23,8 @@ _INDEPENDENT, _RIDGES = 1e-6, 30
 INTERCEPT = "intercept"
 
 _MAX_STEPS = 100
+# Conjugate gradients end at this share of their first gain. The ridge settles dependent columns.
+_SOLVED, _COUPLED_RIDGE = 1e-10, 1e-6
 _FEW_ROWS = 5000
 # Weights that have moved by these shares of their total since the cross-products were formed.
 _FRESH, _STALE = 0.01, 0.2
@@ -121,6 +123,7 @@ class Glm:
         n_rows = likelihood.y.shape[1]
         self.present: NDArray[np.bool_] | None = None
         self._on_rows: Self | None = None
+        self._last_step: Floats | None = None
         self.terms: dict[Hashable, Term] = {INTERCEPT: BandedTerm.of_levels(np.zeros(n_rows, int))}
         self.design = Design(list(self.terms.values()), n_rows)
         self.crosses: list[CrossProducts] = []
@@ -216,11 +219,41 @@ class Glm:
 
     def last_step(self) -> Floats:
         """What the coefficients still lack, as the fit stops where a test could not tell."""
-        return self._solve(self.score - self.likelihood.ridge * self.coefficients)
+        if not self.likelihood.is_coupled:
+            return self._solve(self.score - self.likelihood.ridge * self.coefficients)
+        if self._last_step is None:
+            first, moved = self.solve(0, self.score[0])[None], self._copy()
+            moved._move_to(self.predictor + self._times(first))
+            self._last_step = first + moved.solve(0, self.design.cross(moved.residual[0]))
+        return self._last_step
+
+    def solve(self, output: int, vector: Floats) -> Floats:
+        """The inverse of the information times a vector, in a refreshed model.
+
+        Under a coupled likelihood, the cross-products only precondition conjugate gradients.
+        """
+        crosses, likelihood = self.crosses[output], self.likelihood
+        direction = step = crosses.solve(vector)
+        if not likelihood.is_coupled:
+            return step
+        solution, left, gain = np.zeros_like(step), vector, float(vector @ step)
+        enough = _SOLVED * gain
+        for _ in range(_MAX_STEPS):
+            if gain <= enough:
+                break
+            column = self.design.times(direction)
+            bend = likelihood.curvature(self.predictor[output], self.weight[output], column)
+            pull = self.design.cross(bend) + _COUPLED_RIDGE * direction
+            length = gain / float(direction @ pull)
+            solution, left = solution + length * direction, left - length * pull
+            step, previous = crosses.solve(left), gain
+            gain = float(left @ step)
+            direction = step + gain / previous * direction
+        return solution
 
     def _copy(self) -> Self:
         model = copy(self)
-        model._on_rows = None
+        model._on_rows = model._last_step = None
         return model
 
     def _take_likelihood(self, likelihood: Likelihood) -> None:

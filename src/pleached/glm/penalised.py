@@ -35,7 +35,7 @@ class PenalisedFit:
     def __init__(
         self, likelihood: Likelihood, X: Floats, n_free: int = 0, tolerance: float = TOLERANCE
     ) -> None:
-        self._likelihood, self._tolerance = likelihood, tolerance
+        self._likelihood, self._tolerance = likelihood, tolerance / likelihood.strictness
         self._columns = np.ones((X.shape[1] + 1, len(X)))
         self._columns[:-1] = X.T
         self._n_penalised, start = X.shape[1] - n_free, likelihood.start()

@@ -4,6 +4,7 @@ The score is Σ uᵢ rᵢ, for a direction u that the model cannot fit and its r
 function here gives the statistic on the scale of χ², so the smallest is the most cautious.
 """
 
+from collections.abc import Callable
 from math import lgamma, log, log1p
 from typing import NamedTuple
 
@@ -96,8 +97,19 @@ def bernoulli_tail(score: Score, outcome: Floats, mean: Floats) -> Tail:
     gain, tilted = saddlepoint_statistic(vector, mean.clip(least, 1 - least), score.value)
     fitted = vector * (outcome - tilted)
     tilted = tilted.clip(least, 1 - least)
-    overdispersion = float(fitted @ fitted / (vector**2 @ (tilted * (1 - tilted))))
-    sizes = score.dependence.totals(vector**2 * score.weight)
+    return _deflated(score, gain, fitted, float(vector**2 @ (tilted * (1 - tilted))))
+
+
+def poisson_tail(score: Score, events: Floats, mean: Floats) -> Tail:
+    """The same for events in continuous time, whose saddlepoint is the likelihood ratio."""
+    gain, tilted = poisson_statistic(score.direction, mean, score.value)
+    fitted = score.direction * (events - tilted)
+    return _deflated(score, gain, fitted, float(score.direction**2 @ tilted))
+
+
+def _deflated(score: Score, gain: float, fitted: Floats, variance: float) -> Tail:
+    overdispersion = float(fitted @ fitted) / (variance + 1e-300)
+    sizes = score.dependence.totals(score.direction**2 * score.weight)
     statistic = gain / max(1.0, overdispersion) * sizes.sum() / (sizes @ score.inflation)
     return Tail(gain, statistic, None if score.dependence.is_independent else fitted)
 
@@ -146,17 +158,40 @@ def saddlepoint_statistic(direction: Floats, chance: Floats, score: float) -> tu
     K is the score's cumulant generating function and K′(t) = score. Unlike the normal
     approximation, it knows that three cases in a rare cell are no great surprise.
     """
-    logit, expected = np.log(chance / (1 - chance)), direction @ chance
-    squares, tilted = direction**2, chance
+    logit, aim = np.log(chance / (1 - chance)), score + float(direction @ chance)
+    tilt, tilted = _saddlepoint(
+        direction, aim, chance, lambda t: expit(logit + t * direction), lambda p: p * (1 - p)
+    )
+    cumulant = np.sum(np.logaddexp(0, logit + tilt * direction) + np.log1p(-chance))
+    return max(2 * float(tilt * aim - cumulant), 0.0), tilted
+
+
+def poisson_statistic(direction: Floats, mean: Floats, score: float) -> tuple[float, Floats]:
+    """The same for counts."""
+    aim = score + float(direction @ mean)
+    tilt, tilted = _saddlepoint(
+        direction, aim, mean, lambda t: mean * np.exp(np.minimum(t * direction, 60)), np.positive
+    )
+    return max(2 * float(tilt * aim - np.sum(tilted - mean)), 0.0), tilted
+
+
+def _saddlepoint(
+    direction: Floats,
+    aim: float,
+    mean: Floats,
+    mean_at: Callable[[float], Floats],
+    variance_of: Callable[[Floats], Floats],
+) -> tuple[float, Floats]:
+    """The tilt at which the means' sum along the direction is `aim`, and those means."""
+    squares, tilted = direction**2, mean
     tilt, low, high = 0.0, 0.0, 60 / float(np.mean(squares)) ** 0.5
     for _ in range(40):
-        shortfall = score + expected - direction @ tilted
-        curvature = squares @ (tilted * (1 - tilted)) + 1e-300
+        shortfall = aim - direction @ tilted
+        curvature = squares @ variance_of(tilted) + 1e-300
         if shortfall**2 < 1e-3 * curvature:
             break
         low, high = (tilt, high) if shortfall > 0 else (low, tilt)
         newton = tilt + float(shortfall / curvature)
         tilt = newton if low < newton < high else (low + high) / 2
-        tilted = expit(logit + tilt * direction)
-    cumulant = np.sum(np.logaddexp(0, logit + tilt * direction) + np.log1p(-chance))
-    return max(2 * float(tilt * (score + expected) - cumulant), 0.0), tilted
+        tilted = mean_at(tilt)
+    return tilt, tilted

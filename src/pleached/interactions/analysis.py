@@ -6,12 +6,14 @@ import numpy as np
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Survival
 from pleached.dataset.units import dependence_length, in_blocks
 from pleached.interactions.bliss import bliss
 from pleached.interactions.confirm import confirm
 from pleached.interactions.questions import Options, notes_on_candidates, with_exposure_searched
 from pleached.interactions.results import Block, Interactions
 from pleached.interactions.search.candidates import Sources
+from pleached.runtime.errors import InputError
 from pleached.runtime.run import Run, one_blas_thread
 
 _LONGER, _ENOUGH_BLOCKS = 3, 30
@@ -35,6 +37,7 @@ def find(
     sources: Sources = Sources(),  # noqa: B008 (it is frozen)
 ) -> Interactions:
     scale = options.scale or dataset.outcome.default_scale
+    _check_hazard_scale(dataset, scale, options.method)
     question = "exposure" if options.exposure is not None else "search"
     empty = Interactions(
         options.method,
@@ -55,6 +58,17 @@ def find(
 
             return rank(dataset, options, empty, run)
         return confirm(dataset, options, empty, run, sources)
+
+
+def _check_hazard_scale(dataset: Dataset, scale: str, method: str) -> None:
+    if not isinstance(dataset.outcome, Survival):
+        if scale == "hazard":
+            raise InputError("The scale 'hazard' needs the times of follow-up; give --time.")
+    elif scale != "hazard" or method != "confirm":
+        raise InputError(
+            "A time to event is searched on the scale 'hazard', by the method 'confirm'; leave out "
+            "--scale and --method."
+        )
 
 
 def _independent_rows(dataset: Dataset) -> tuple[Dataset, tuple[str, ...]]:

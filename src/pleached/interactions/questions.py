@@ -14,7 +14,7 @@ from pleached.interactions.results import Form
 from pleached.runtime.errors import InputError, listed, unknown_name
 
 METHODS = ("confirm", "paths")
-SCALES = ("identity", "logit", "log", "rank", "bliss")
+SCALES = ("identity", "logit", "log", "rank", "hazard", "bliss")
 
 
 @dataclass(frozen=True)

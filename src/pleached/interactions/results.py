@@ -59,7 +59,7 @@ class Subgroup:
 
     Attributes:
         n_exposed: How many of its rows are exposed, where the exposure has levels.
-        n_events: How many are of the class concerned, where the outcome is classes.
+        n_events: How many are of the class concerned, or had the event.
     """
 
     modifier: Hashable
@@ -126,6 +126,7 @@ class Cells:
     Attributes:
         measure: What `observed` and `expected` are, such as "share of 'case'".
         odds_ratios: For classes, each cell's odds against those of the commonest cell.
+        survival: For a time to event, the Kaplan–Meier curves of the cells of the group's rule.
     """
 
     features: tuple[Hashable, ...]
@@ -135,6 +136,7 @@ class Cells:
     observed: tuple[float, ...]
     expected: tuple[float, ...]
     odds_ratios: tuple[float, ...] | None = None
+    survival: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

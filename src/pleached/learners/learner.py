@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, product
+from types import UnionType
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
@@ -117,7 +118,7 @@ class Learner:
     name: str
     fit: Callable[[TrainingSet, Sequence[Setting]], Fitted]
     hyperparameters: dict[str, tuple[Any, ...]]
-    outcome: type = Categorical
+    outcome: type | UnionType = Categorical
     takes_codes: bool = False
     max_rows: int | None = None
     suits_wide: bool = False

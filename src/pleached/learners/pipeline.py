@@ -122,7 +122,7 @@ def _fit(learner: Learner, training: TrainingSet, settings: Sequence[Setting]) -
     if not training.outcome.is_constant:
         return learner.fit(training, settings)
     weights = np.zeros((len(settings), 1, training.encoded.shape[1]))
-    return Linear(weights, np.full((len(settings), 1), float(training.outcome.values[0])))
+    return Linear(weights, np.full((len(settings), 1), float(training.outcome.filter_target()[0])))
 
 
 def score_each(

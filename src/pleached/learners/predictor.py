@@ -49,6 +49,15 @@ class Predictor:
         members = [each.groups.columns for each in pipelines if each.groups]
         return np.unique(np.concatenate([each.columns for each in pipelines] + members))
 
+    @property
+    def last_calibration(self) -> Calibration:
+        return self.calibration or self.components[0].calibration
+
+    def with_last_calibration(self, calibration: Calibration) -> Self:
+        if self.calibration:
+            return replace(self, calibration=calibration)
+        return replace(self, components=(replace(self.components[0], calibration=calibration),))
+
     def narrowed(self) -> Self:
         """The same for a table that holds only `columns`."""
         place_of, components = self.columns.searchsorted, []

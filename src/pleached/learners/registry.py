@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from pleached.dataset.outcome import Numeric, Outcome
+from pleached.dataset.outcome import Numeric, Outcome, Survival
 from pleached.learners.families.discriminants import fit_discriminant
 from pleached.learners.families.kernel_ridge import N_LANDMARKS, fit_kernel_ridge
 from pleached.learners.families.linear import (
     LASSO_PENALTIES,
     RIDGE_PENALTIES,
     fit_additive,
+    fit_cox,
     fit_elastic_net,
     fit_ridge,
     fit_unpenalised,
@@ -119,6 +120,7 @@ COVARIATES = _linear("covariates", fit_ridge, RIDGE_PENALTIES)
 
 LEARNERS = (
     Learner("logistic", fit_unpenalised, {}, max_rows=_TALL_ROWS, feature_counts=_NARROWEST),
+    Learner("cox", fit_cox, {}, Survival, max_rows=_TALL_ROWS, feature_counts=_NARROWEST),
     _linear("ridge", fit_ridge, RIDGE_PENALTIES, suits_wide=True),
     *(
         _linear(
@@ -154,16 +156,24 @@ LEARNERS = (
         takes_codes=True,
         max_rows=_TALL_ROWS,
     ),
-    _for_numbers(
+    Learner(
         "forest",
         fit_forest,
         {"depth": (4, 8, 32)},
+        Numeric | Survival,
         takes_codes=True,
         max_rows=_TALL_ROWS,
         memory=forest_bytes,
     ),
     _for_numbers(
         "boosting", fit_boosting, {"depth": (2, 5), "rounds": (10, 30, 100, 300)}, takes_codes=True
+    ),
+    Learner(
+        "boosting",
+        fit_boosting,
+        {"depth": (1, 3), "rounds": (10, 30, 100)},
+        Survival,
+        takes_codes=True,
     ),
     Learner(
         "interactions",

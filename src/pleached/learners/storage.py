@@ -23,6 +23,7 @@ import numpy as np
 
 from pleached.dataset.schema import Ranges, Schema
 from pleached.dataset.table import Column, Kind, Notation
+from pleached.hazards.curves import Baseline
 from pleached.learners import learner, pipeline, predictor, products
 from pleached.learners.families import (
     discriminants,
@@ -36,6 +37,7 @@ from pleached.learners.families import (
 )
 from pleached.resampling.calibration import Shrinkage, Temperature
 from pleached.resampling.encoding import Encoder
+from pleached.resampling.survival_metrics import Hazards
 from pleached.runtime.errors import InputError, ResourceError
 from pleached.runtime.memory import require_memory
 from pleached.trees.ensemble import Trees
@@ -48,12 +50,14 @@ _TREE, _CHECKSUM = "pleached-model.json", "checksum"
 _FIRST_NAME = slice(30, 30 + len(_TREE))
 _KINDS: dict[str, type] = {
     "additive": linear.Additive,
+    "baseline": Baseline,
     "boosted": trees.Boosted,
     "column": Column,
     "component": predictor.Component,
     "covariance": discriminants.Covariance,
     "encoder": Encoder,
     "groups": products.Groups,
+    "hazards": Hazards,
     "kernel_sum": kernel_ridge.KernelSum,
     "linear": learner.Linear,
     "machines": svm.Machines,
@@ -69,6 +73,7 @@ _KINDS: dict[str, type] = {
     "pruned_tree": trees.PrunedTree,
     "quadratic": discriminants.Quadratic,
     "ranges": Ranges,
+    "risks": trees.Risks,
     "routes": Routes,
     "rows": neighbours.Pairwise,
     "schema": Schema,

@@ -13,11 +13,23 @@ from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import damaged, opened
 from pleached.runtime.errors import InputError
 
+# The statistical packages' formats by their suffix: what each is called, and how its files start.
+READSTAT = {
+    "sav": ("SPSS file", rb"\$FL[23]"),
+    "dta": ("Stata file", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00\x01]"),
+    "sas7bdat": ("SAS file", rb"\x00{12}\xc2\xea\x81\x60"),
+    "xpt": ("SAS transport file", rb"HEADER RECORD\*{7}LIB"),
+}
 # Each format's module, what it is called, how its files start, and their suffixes.
 _FORMATS = {
     "excel": ("workbook", rb"PK\x03\x04|\xd0\xcf\x11\xe0", ".xlsx .xlsm .xlsb .ods"),
     "parquet": ("Parquet file", rb"PAR1", ".parquet .pq"),
     "h5ad": ("file from AnnData", rb"\x89HDF", ".h5ad"),
+    "readstat": (
+        "file from SPSS, Stata or SAS",
+        b"|".join(opening for _, opening in READSTAT.values()),
+        ".sav .zsav .dta .sas7bdat .xpt",
+    ),
     "plink": ("PLINK 1 .bed file", re.escape(plink.MAGIC), ".bed"),
     "vcf": ("VCF file", rb"##fileformat=VCF|#CHROM\tPOS\tID\tREF\tALT\tQUAL", ".vcf"),
     "gct": ("GCT file", rb"#1\.[23]\s", ".gct"),
@@ -27,7 +39,7 @@ _FORMATS = {
 }
 _COMPRESSIONS = (".gz", ".bgz", ".bz2", ".xz")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z")
-_NEVER_COMPRESSED = ("excel", "parquet", "h5ad", "plink")
+_NEVER_COMPRESSED = ("excel", "parquet", "h5ad", "readstat", "plink")
 # Web pages, XML, PDF, Matrix Market, JSON, and the pointer that Git LFS leaves in a file's place.
 _NOT_TABLES = re.compile(
     rb"(?i)\s*+(<!doctype|<html|<\?xml|%PDF|%%MatrixMarket|\{\s*+\"|\[\s*+\{|version https)"

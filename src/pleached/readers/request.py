@@ -40,6 +40,7 @@ class Request:
     types: Types = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     positive: Any = None
+    time: str | None = None
     # Whether it was made for a training file, and new samples only borrow it.
     is_of_training: bool = False
 

@@ -1,4 +1,4 @@
-"""RoleResolver a file's columns in the roles that a request names."""
+"""Putting a file's columns in the roles that a request names."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -42,7 +42,7 @@ class RoleResolver:
         self.kept = {self._find(name) for name in request.keep}
         if both := [name for name in dropped if name in self.kept]:
             raise InputError(f"{listed(both)} cannot be both dropped and kept; name it once.")
-        with_roles = request.target, request.group, *request.by, *request.covariates
+        with_roles = request.target, request.time, request.group, *request.by, *request.covariates
         used = {self._find(name) for name in with_roles if name is not None}
         for name in unread.keys() & (used | self.kept):
             raise InputError(f"The column '{name}' has {unread[name].reason}; name another.")
@@ -77,6 +77,7 @@ class RoleResolver:
             name not in self._contents.phenotypes
             or name in self._types
             or request.task == Task.REGRESSION
+            or request.time is not None
         ):
             return vector, []
         if (coded := case_control(vector)) is vector:
@@ -109,10 +110,15 @@ def build_dataset(contents: Contents, request: Request, file: str) -> tuple[Data
         [*{vector[0].name: vector for vector in map(casting.vector, names)}.values()]
         for names in (request.covariates, request.by)
     )
-    units = None if request.group is None else casting.vector(request.group)
-    if any(v and v[0].name == outcome[0].name for v in (*covariates, units, *by)):
-        raise InputError(f"'{target}' is the outcome, so it can have no other role; name it once.")
-    roles = Roles(outcome, covariates, units, by, casting.taken, casting.unused)
+    units, time = (
+        None if name is None else casting.vector(name) for name in (request.group, request.time)
+    )
+    named = [each[0].name for each in (outcome, time, *covariates, units, *by) if each]
+    for name in (
+        each[0].name for each in (outcome, time) if each and named.count(each[0].name) > 1
+    ):
+        raise InputError(f"'{name}' is the outcome, so it can have no other role; name it once.")
+    roles = Roles(outcome, covariates, units, by, casting.taken, casting.unused, time)
     names = None if contents.sample_names is None else np.array(contents.sample_names, object)
     options = OutcomeOptions(
         request.task,

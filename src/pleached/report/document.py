@@ -12,6 +12,7 @@ import numpy as np
 
 from pleached import __version__
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Survival
 
 FORMAT_VERSION = 1
 
@@ -59,12 +60,21 @@ def document_of(
 
 
 def describe_dataset(dataset: Dataset) -> dict[str, Any]:
+    follow_up = {}
+    if isinstance(outcome := dataset.outcome, Survival):
+        follow_up = {
+            "time": outcome.time_name,
+            "event": outcome.coding.event,
+            "n_events": np.count_nonzero(outcome.events),
+            "cause_specific": outcome.coding.is_cause_specific,
+        }
     return {
         "n_samples": dataset.n_samples,
         "n_features": dataset.features.n_columns,
         "target": dataset.outcome.name,
         "task": dataset.outcome.task,
         "classes": [str(label) for label in dataset.outcome.classes] or None,
+        **follow_up,
         "covariates": [str(name) for name in dataset.covariates.names],
         "set_aside": dataset.set_aside,
         "confounded": dataset.confounded,

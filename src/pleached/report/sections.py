@@ -18,7 +18,7 @@ from pleached.report.predictions import page as predictions_page
 from pleached.report.predictions import summary as predictions_summary
 from pleached.report.signature import page as signature_page
 from pleached.report.signature import summary as signature_summary
-from pleached.report.text import Summary, confounding, counted
+from pleached.report.text import Summary, confounding, counted, time_to_event
 from pleached.runtime.errors import first_few
 
 RESULTS = "results.json"
@@ -52,7 +52,7 @@ def _present(document: Document) -> list[tuple[ModuleType, ModuleType]]:
 def describe_data(document: Document) -> list[str]:
     """What was read, what was set aside and what was assumed, as sentences."""
     data = document["data"]
-    kind = f"{len(data['classes'])} classes" if data["classes"] else "number"
+    kind = f"{len(data['classes'])} classes" if data["classes"] else time_to_event(data) or "number"
     opening = (
         f"{counted(data['n_samples'], 'sample')}, {counted(data['n_features'], 'feature')}; "
         f"outcome '{data['target']}' ({kind})."

@@ -106,3 +106,11 @@ def _cell(value: Any) -> Any:
     # The writer quotes a line feed, but a bare carriage return would start a new record.
     value = value.replace("\r\n", "\n").replace("\r", "\n")
     return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+
+
+def time_to_event(data: Mapping[str, Any]) -> str | None:
+    """What a document's data say of their follow-up, if they have any."""
+    if data["task"] != "survival":
+        return None
+    kind = "cause-specific time to event" if data["cause_specific"] else "time to event"
+    return f"{kind} over '{data['time']}', with {counted(data['n_events'], 'event')}"

@@ -101,6 +101,19 @@ def student_quantile(splits: Sequence[Split], units: Codes | None) -> float:
     return float(stdtrit(_degrees_of_freedom(splits, units), 0.975))
 
 
+def around(
+    splits: Sequence[Split],
+    units: Codes | None,
+    value: float,
+    influences: Mistakes,
+    least_error: float = 0.0,
+) -> Interval:
+    """An estimate's symmetric interval, from each row's effect on it times the number of rows."""
+    error = max(standard_error(splits, influences, units), float(least_error))
+    value, reach = float(value), student_quantile(splits, units) * error
+    return Interval(value, value - reach, value + reach)
+
+
 def loss_interval(
     splits: Sequence[Split], influences: Mistakes, units: Codes | None, mean: float, typical: float
 ) -> Interval:

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from pleached.dataset.outcome import Categorical, positive_classes
+from pleached.dataset.outcome import Categorical, Survival, positive_classes
+from pleached.resampling import survival_performance
 from pleached.resampling.intervals import (
     UNKNOWN,
     Interval,
+    around,
     error_interval,
-    standard_error,
-    student_quantile,
     wilson_interval,
 )
 from pleached.resampling.metrics import ERROR, HeldOut, area, fold_scores, proper_score
 from pleached.resampling.splits import Split
+from pleached.resampling.survival_metrics import reaches_horizon
 from pleached.runtime.arrays import Array, Floats
 from pleached.runtime.errors import InputError
 
@@ -55,6 +56,7 @@ class Performance:
     confusion: list[list[float]] = field(default_factory=list)
     at_threshold: AtThreshold | None = None
     figures: dict[str, Any] = field(default_factory=dict)
+    horizon: float | None = None
 
 
 def check_threshold(threshold: float | None) -> None:
@@ -74,6 +76,16 @@ def performance_of(
 ) -> Performance:
     """`decided` holds the scores that pick each row's class, if the likeliest is not picked."""
     outcome, metrics = held_out.outcome, metrics_of(held_out)
+    if isinstance(outcome, Survival):
+        figures = survival_performance.figures(held_out)
+        if reaches_horizon(outcome):
+            risks = survival_performance.risks_by_horizon(held_out.pooled[1])
+            figures["decision_curve"] = _decision_curve(
+                risks, *survival_performance.events_and_weights(held_out)
+            )
+        return Performance(
+            metrics, figures=figures | {"horizon": outcome.horizon}, horizon=outcome.horizon
+        )
     if not isinstance(outcome, Categorical):
         return Performance(metrics, figures={"observed": _observed(held_out)})
     metrics |= {ERROR.name: ERROR.estimate(decided)} if decided else {}
@@ -81,7 +93,8 @@ def performance_of(
     performance = Performance(metrics, _confusion(decided or held_out), None, figures)
     if outcome.n_outputs > 2:
         return performance
-    figures["decision_curve"] = _decision_curve(held_out)
+    log_odds, events = _claims(held_out)
+    figures["decision_curve"] = _decision_curve(expit(log_odds), events, 1 - events)
     return replace(performance, at_threshold=_at_threshold(held_out, threshold))
 
 
@@ -136,6 +149,8 @@ def _claims(held_out: HeldOut) -> tuple[Floats, Floats]:
 def _calibration(held_out: HeldOut) -> Metrics:
     """The slope of the outcome on the prediction, and the intercept with that slope held at 1."""
     outcome, predictions = held_out.pooled
+    if isinstance(outcome, Survival):
+        return survival_performance.calibration(held_out)
     is_logistic = isinstance(outcome, Categorical)
     x, y = _claims(held_out) if is_logistic else (predictions[:, 0], outcome.values)
     unit, ones = 1.0 if is_logistic else float(y.std()) or 1.0, np.ones(len(x))
@@ -165,9 +180,7 @@ def _coefficient(
     splits, units = held_out.splits, held_out.dependence.units
     influences = held_out.by_split(len(y) * (inverse[-1] @ columns) * (y - mean))
     # Where the classes are separated no row has a residual, and only the model's error is left.
-    error = max(standard_error(splits, influences, units), is_logistic * inverse[-1, -1] ** 0.5)
-    value, reach = float(coefficients[-1]), student_quantile(splits, units) * float(error)
-    return Interval(value, value - reach, value + reach)
+    return around(splits, units, coefficients[-1], influences, is_logistic * inverse[-1, -1] ** 0.5)
 
 
 def _calibration_curve(held_out: HeldOut) -> list[dict[str, float]]:
@@ -184,12 +197,16 @@ def _calibration_curve(held_out: HeldOut) -> list[dict[str, float]]:
     return points
 
 
-def _decision_curve(held_out: HeldOut) -> dict[str, Any]:
-    """Net benefit: true positives, less false ones at the threshold's odds (Vickers and Elkin)."""
-    log_odds, events = _claims(held_out)
+def _decision_curve(chances: Floats, events: Floats, others: Floats) -> dict[str, Any]:
+    """Net benefit: true positives, less false ones at the threshold's odds (Vickers and Elkin).
+
+    Args:
+        events, others: What each row counts for as either.
+    """
+    n_passed = _THRESHOLDS.searchsorted(chances, "right")
     true, false = (
-        (len(own) - np.sort(own).searchsorted(_THRESHOLDS)) / len(events)
-        for own in (expit(log_odds[events == 1]), expit(log_odds[events == 0]))
+        np.bincount(n_passed, own, len(_THRESHOLDS) + 1)[::-1].cumsum()[-2::-1] / len(events)
+        for own in (events, others)
     )
     benefit = true - false * _THRESHOLDS / (1 - _THRESHOLDS)
     return {"thresholds": _THRESHOLDS, "net_benefit": benefit.round(4), "prevalence": events.mean()}
@@ -242,6 +259,9 @@ def held_out_table(
         "observed": outcome.values,
         "predicted": predictions[:, 0],
     }
+    if isinstance(outcome, Survival):
+        columns["predicted"] = survival_performance.risks_by_horizon(predictions)
+        columns["event"] = 1 * outcome.events
     if isinstance(outcome, Categorical):
         columns["predicted"] = (decided or held_out).pooled[1].argmax(axis=1)
         columns["probabilities"] = np.exp(predictions).round(6)

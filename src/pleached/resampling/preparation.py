@@ -7,7 +7,7 @@ import numpy as np
 
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
-from pleached.dataset.outcome import Categorical
+from pleached.dataset.outcome import Categorical, Survival
 from pleached.dataset.prepare import as_dataset
 from pleached.dataset.units import dependence_length, in_blocks
 from pleached.resampling.splits import unit_codes, units_per_class
@@ -31,6 +31,13 @@ def prepare_for_resampling(dataset: Dataset) -> Dataset:
     dataset = _with_neighbours_joined(with_copies_joined(dataset))
     if isinstance(dataset.outcome, Categorical):
         return _without_small_classes(dataset)
+    if isinstance(outcome := dataset.outcome, Survival):
+        count = dataset.dependence.take_rows(np.flatnonzero(outcome.events)).n_units
+        if count < _MIN_UNITS:
+            raise NotApplicableError(
+                f"Estimating how well '{outcome.name}' can be predicted needs events in at least "
+                f"{_MIN_UNITS} independent samples, and there are {count}; add samples."
+            )
     if (count := dataset.dependence.n_units) < _MIN_UNITS:
         raise NotApplicableError(
             f"Estimating how well '{dataset.outcome.name}' can be predicted needs at least "

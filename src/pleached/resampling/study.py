@@ -191,13 +191,12 @@ class Study:
     def strata(self) -> Codes:
         return self.outcome.strata()
 
-    @cached_property
-    def _filter_target(self) -> Array:
-        return self.outcome.filter_target()
-
     def strongest(self, rows: Codes, max_features: int, max_columns: int) -> Codes:
         """The features that go most closely with these rows' outcome, in that order."""
-        evidence = self.ranker.evidence(rows, self._filter_target)[: self.n_features]
+        own = self.outcome.take_rows(rows).filter_target()
+        target = np.zeros(self.n_rows, own.dtype)
+        target[rows] = own
+        evidence = self.ranker.evidence(rows, target)[: self.n_features]
         ranking = strongest_first(evidence, max_features)
         return ranking[encoded_widths(self.n_levels[ranking]).cumsum() <= max_columns]
 

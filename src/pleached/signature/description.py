@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pleached.dataset.dataset import Dataset
+from pleached.dataset.outcome import Survival
 from pleached.dataset.table import Column, Kind
 from pleached.resampling.encoding import AS_NUMBER
 from pleached.runtime.arrays import Floats
@@ -121,6 +122,8 @@ def _subject(column: Column, level: int) -> str:
 
 def _effect(dataset: Dataset, code: int, weight: float) -> str:
     classes = dataset.outcome.classes
+    if isinstance(dataset.outcome, Survival):
+        return f"{'raises' if weight > 0 else 'lowers'} the hazard"
     if not classes:
         return f"goes with {'higher' if weight > 0 else 'lower'} {dataset.outcome.name}"
     if weight > 0:

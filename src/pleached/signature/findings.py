@@ -93,12 +93,13 @@ class Signature:
         balanced_error: The mean of the classes' errors.
         balanced_error_interval: Its 95% interval.
         baseline: The balanced error without any feature: by chance, or from the covariates. For a
-            number it is 1 − R².
+            number it is 1 − R², and for a time to event 1 − the concordance.
         p_value: One-sided, for beating the baseline.
         resampling: The numbers of folds, repeats and bootstrap resamples.
         notes: The limits that shaped the search, as sentences.
         metrics: Each one's value and 95% interval, by name.
         held_out: The columns of `signature_held_out.tsv`, with classes as their codes.
+        horizon: For a time to event, the time at which the risks are judged.
         figures: What the plots are drawn from.
     """
 
@@ -118,4 +119,5 @@ class Signature:
     metrics: Metrics
     at_threshold: AtThreshold | None
     held_out: dict[str, Any]
+    horizon: float | None
     figures: dict[str, Any]

@@ -108,6 +108,8 @@ class SignatureStudy(Study):
         if len(rows) <= most:
             return rows
         shuffled = rng.permutation(rows)
+        if not self.outcome.classes:
+            return np.sort(shuffled[:most])
         by_class = shuffled[np.argsort(self.strata[shuffled], kind="stable")]
         labels = self.strata[by_class]
         rank_in_class = np.arange(len(rows)) - labels.searchsorted(labels)

@@ -101,6 +101,7 @@ def _search(
         metrics=performance.metrics,
         at_threshold=performance.at_threshold,
         held_out=held_out_table(held_out, dataset.sample_names, decided),
+        horizon=performance.horizon,
         figures=figures,
     )
     return signature, choice.predictor(study.outcome.n_outputs) if is_found else None

@@ -15,6 +15,7 @@ from pleached.resampling.intervals import Interval, p_value_worse
 from pleached.resampling.metrics import ERROR, proper_score
 from pleached.resampling.nested import NestedResult, Training
 from pleached.resampling.splits import Split
+from pleached.resampling.survival_metrics import Hazards
 from pleached.runtime.arrays import Codes, Floats
 from pleached.signature.fitting import (
     BASELINE,
@@ -118,6 +119,9 @@ class ShortestAsGood:
         if isinstance(calibration, Shrinkage):
             # It goes into the weights, so that the rule as it is printed is the prediction.
             path, calibration = _shrunk(path, calibration), Shrinkage(1.0, 0.0)
+        elif isinstance(calibration, Hazards):
+            path = _shrunk(path, Shrinkage(calibration.slope, 0.0))
+            calibration = replace(calibration, slope=1.0)
         return ChosenRule(path, errors, best, step, draw.rows, calibration)
 
     def predict(self, choice: ChosenRule, training: Training, test: Codes) -> dict[str, Floats]:

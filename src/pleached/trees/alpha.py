@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.stats import mannwhitneyu
 
+from pleached.dataset.outcome import Survival
 from pleached.dataset.prepare import as_dataset
+from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress, silent
 from pleached.runtime.run import run_each
 from pleached.trees.binning import TreeSample
@@ -78,6 +80,8 @@ def select_rit_alpha(
     check_parameters(settings)
     dataset = as_dataset(X, y, task=task)
     features, outcome = dataset.features, dataset.outcome
+    if isinstance(outcome, Survival):
+        raise InputError("α is chosen for classes or a number, and not for a time to event.")
     sample = TreeSample.of(
         features.values(), features.is_nominal, outcome.values, len(outcome.classes)
     )

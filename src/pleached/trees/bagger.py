@@ -14,13 +14,17 @@ from pleached.trees.kernels.exact import make_exact
 from pleached.trees.kernels.growing import make_grower
 from pleached.trees.kernels.layout import BinCodes, Nodes, Rules, empty_nodes
 from pleached.trees.kernels.rounds import bag
+from pleached.trees.relative_risk import as_ratios, log_risks, partial_log_loss
 from pleached.trees.team import feature_team, run_together, trees_per_call
 
 _VALUES_PER_THREAD = 50_000  # tried at the roots of its trees: fewer do not repay starting it
 
 
 class Bagger:
-    """Grows trees whose leaves hold a mean, the share of the second of two classes, or of each."""
+    """Grows trees whose leaves hold a mean, the share of the second of two classes, or of each.
+
+    For a time to event, they hold a relative risk.
+    """
 
     trees_per_round = 1
 
@@ -34,7 +38,7 @@ class Bagger:
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
-        has_indicators = sample.n_classes > 2
+        has_indicators, sample = sample.n_classes > 2, as_ratios(sample)
         self.baseline = np.zeros(sample.n_classes if has_indicators else 1)
         self._targets = np.ones(len(sample)) if has_indicators else sample.targets
         self._outputs = sample.targets if has_indicators else np.zeros(len(sample))
@@ -83,7 +87,9 @@ def means_to_probabilities(means: Array) -> Array:
 
 
 def bagging_loss(means: Array, sample: TreeSample) -> float:
-    """The mean squared error, which for classes is the Brier score."""
+    """The mean squared error, which for classes is the Brier score; or Cox's log-loss."""
+    if sample.times is not None:
+        return partial_log_loss(log_risks(means[:, 0]), sample)
     expected = sample.targets[:, None]
     if sample.n_classes > 2:
         expected = expected == np.arange(sample.n_classes)

@@ -147,6 +147,7 @@ class TreeSample:
         values: (n_rows, n_features), as `bin_features` takes them.
         targets: Numbers if `n_classes` is 0, and otherwise the classes' codes, as integers.
         weights: All positive.
+        times: Of follow-up, if the outcome is a time to event. The targets are then 1 for an event.
     """
 
     values: Array
@@ -154,6 +155,7 @@ class TreeSample:
     targets: Array
     n_classes: int
     weights: Array
+    times: Array | None = None
 
     @classmethod
     def of(cls, values: Array, is_nominal: Array, targets: Array, n_classes: int) -> Self:
@@ -166,7 +168,11 @@ class TreeSample:
 
     def take_rows(self, rows: Array) -> Self:
         return replace(
-            self, values=self.values[rows], targets=self.targets[rows], weights=self.weights[rows]
+            self,
+            values=self.values[rows],
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            times=None if self.times is None else self.times[rows],
         )
 
     def binned(self, max_bins: int, n_jobs: int | None) -> BinnedFeatures:
@@ -178,7 +184,8 @@ class TreeSample:
     def hold_out(self, fraction: float, rng: np.random.Generator) -> tuple[Self, Self]:
         """The rows that are kept, and a random `fraction` of each class that is held out."""
         shuffled = rng.permutation(len(self))
-        strata = self.targets[shuffled] if self.n_classes else np.zeros(len(self))
+        is_coded = self.n_classes or self.times is not None
+        strata = self.targets[shuffled] if is_coded else np.zeros(len(self))
         is_held = np.zeros(len(self), bool)
         for stratum in np.unique(strata):
             rows = shuffled[strata == stratum]

@@ -6,14 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pleached.hazards.kernels import RiskSets
 from pleached.runtime.arrays import Array
 from pleached.trees.binning import TreeSample
 from pleached.trees.ensemble import first_nodes, join_nodes
 from pleached.trees.kernels.growing import Grower, make_grower
 from pleached.trees.kernels.layout import BinCodes, Nodes, empty_nodes, make_rules
 from pleached.trees.kernels.packed import Packed, make_packed
-from pleached.trees.kernels.rounds import BLOCK_ROWS, Fit, boost
-from pleached.trees.team import quickest_team, run_together, trees_per_call
+from pleached.trees.kernels.rounds import BLOCK_ROWS, EVENTS, Fit, boost
+from pleached.trees.relative_risk import partial_log_loss
+from pleached.trees.team import feature_team, quickest_team, run_together, trees_per_call
+
+_NO_RISK_SETS = RiskSets.of(np.zeros(0), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,10 @@ class Booster:
         *,
         rng: np.random.Generator,
         weights: Array | None = None,
+        times: Array | None = None,
         n_jobs: int | None = 1,
     ) -> None:
-        """`targets` are numbers if `n_classes` is 0, and otherwise the classes' codes."""
+        """The outcome is given as in a `TreeSample`."""
         n_features, n_rows = codes.by_column.shape
         targets = np.array(targets, np.float64)
         # The ridge is so many rows' worth, and would swamp weights that were made to sum to 1.
@@ -65,14 +70,20 @@ class Booster:
             max_features=n_features,
             centre_thresholds=False,
         )
-        self.baseline = _best_constant(targets, n_classes, weights)
+        if times is None:
+            self.baseline = _best_constant(targets, n_classes, weights)
+            risk_sets, team = _NO_RISK_SETS, quickest_team(codes, rules.max_nodes(n_rows), n_jobs)
+        else:
+            # A row's gradient depends on all the others, so the members do not share out the rows.
+            self.baseline, n_classes = np.zeros(1), EVENTS
+            risk_sets, team = RiskSets.of(times, targets, weights), feature_team(codes, n_jobs)
         self.trees_per_round = len(self.baseline)
         self._codes, self._rng = codes, rng
         self._max_nodes = rules.max_nodes(n_rows)
         start = np.exp(self.baseline) if n_classes else self.baseline
         ridge, least_hessian = settings.l2_regularization, settings.min_hessian_leaf
         self._members = []
-        for slot, features in quickest_team(codes, self._max_nodes, n_jobs):
+        for slot, features in team:
             criterion = make_packed(codes, rules, slot, features, ridge, least_hessian)
             fit = Fit(
                 int(n_classes),
@@ -84,6 +95,8 @@ class Booster:
                 gradients=np.empty(n_rows),
                 hessians=weights.copy(),
                 block_sums=np.empty(2 * len(range(0, n_rows, BLOCK_ROWS))),
+                risk_sets=risk_sets,
+                hazard_steps=np.empty((2, len(risk_sets.ends))),
             )
             self._members.append(_Member(make_grower(codes, rules, slot, features), criterion, fit))
 
@@ -95,7 +108,9 @@ class Booster:
         return join_nodes([self._boost(seeds[start : start + per_call]) for start in starts])
 
     def loss(self, sums: Array, n_rounds: int, sample: TreeSample) -> float:
-        """The mean squared error, or log-loss."""
+        """The mean squared error, or log-loss; for a time to event, by the partial likelihood."""
+        if sample.times is not None:
+            return partial_log_loss(sums[:, 0], sample)
         if not sample.n_classes:
             return sample.mean((sample.targets - sums[:, 0]) ** 2)
         return -sample.mean(_log_probabilities(sums)[np.arange(len(sample)), sample.targets])

@@ -13,6 +13,7 @@ from pleached.trees.booster import Booster, BoostingSettings, scores_to_probabil
 from pleached.trees.estimator import (
     ConservativeClassifier,
     ConservativeRegressor,
+    ConservativeSurvival,
     ManyTrees,
 )
 from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE
@@ -75,11 +76,11 @@ class _Boosting(ManyTrees):
             settings,
             rng=rng,
             weights=sample.weights,
+            times=sample.times,
             n_jobs=self.n_jobs,
         )
 
-    def _outputs(self, X: ArrayLike) -> Array:
-        values = self._check_features(X)
+    def _leaves(self, values: Array) -> Array:
         return self.trees_.sum_leaves(values, self._baseline, self.n_jobs)
 
     def _staged_outputs(self, X: ArrayLike, stages: Stages) -> Iterator[Array]:
@@ -135,3 +136,32 @@ class ConservativeBoostingClassifier(_Boosting, ConservativeClassifier):
 
     def _probabilities(self, outputs: Array) -> Array:
         return scores_to_probabilities(outputs)
+
+
+class ConservativeBoostingSurvival(_Boosting, ConservativeSurvival):
+    """Boosting of Cox's partial likelihood. See `ConservativeBoostingRegressor`.
+
+    Censored times say little, so by default its trees are three deep.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        rit_alpha: float = DEFAULT_ALPHA,
+        rit_scope: str = DEFAULT_SCOPE,
+        learning_rate: float = 0.05,
+        max_depth: int | None = 3,
+        min_samples_leaf: int = 10,
+        min_hessian_leaf: float = 0.0,
+        l2_regularization: float = 1.0,
+        max_bins: int = DEFAULT_BINS,
+        categorical_features: Any = "from_dtype",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.2,
+        n_iter_no_change: int = 30,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        given = locals()
+        super().__init__(**{name: given[name] for name in self._get_param_names()})

@@ -1,4 +1,4 @@
-"""What the six estimators share: scikit-learn's conventions for input, output and state."""
+"""What the estimators share: scikit-learn's conventions for input, output and state."""
 
 from abc import ABC, abstractmethod
 from typing import Any, Self
@@ -10,6 +10,9 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pleached.dataset.events import event_and_time_fields, require_times
+from pleached.hazards.concordance import concordance
+from pleached.hazards.curves import Baseline
 from pleached.runtime.arrays import Array, power_of_two_near
 from pleached.runtime.errors import InputError
 from pleached.trees.binning import BinnedFeatures, TreeSample
@@ -49,8 +52,11 @@ class ConservativeModel(BaseEstimator, ABC):
     def _fit(self, sample: TreeSample, rng: np.random.Generator) -> Ensemble: ...
 
     @abstractmethod
-    def _outputs(self, X: ArrayLike) -> Array:
+    def _leaves(self, values: Array) -> Array:
         """(n_rows, n_outputs): what the trees say together."""
+
+    def _outputs(self, X: ArrayLike) -> Array:
+        return self._leaves(self._check_features(X))
 
     def _check_table(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         check_parameters(self.get_params())
@@ -60,15 +66,21 @@ class ConservativeModel(BaseEstimator, ABC):
         )
 
     def _fit_rows(
-        self, values: Array, targets: Array, n_classes: int, sample_weight: ArrayLike | None
-    ) -> None:
+        self,
+        values: Array,
+        targets: Array,
+        n_classes: int,
+        sample_weight: ArrayLike | None,
+        times: Array | None = None,
+    ) -> TreeSample:
         weights = _check_weights(sample_weight, len(targets))
         is_nominal = self._categories.is_nominal(values.shape[1])
-        sample = TreeSample(values, is_nominal, targets, n_classes, weights)
+        sample = TreeSample(values, is_nominal, targets, n_classes, weights, times)
         if not weights.all():
             sample = sample.take_rows(np.flatnonzero(weights))
         seed = check_random_state(self.random_state).randint(1 << 31)
         self.trees_ = self._fit(sample, np.random.default_rng(seed))
+        return sample
 
     def _check_features(self, X: ArrayLike) -> Array:
         """New rows, encoded. The trees look for infinite values as they read them."""
@@ -149,6 +161,50 @@ class ConservativeClassifier(ClassifierMixin, ConservativeModel):
 
     def _likeliest(self, probabilities: Array) -> Array:
         return self.classes_[probabilities.argmax(axis=1)]
+
+
+class ConservativeSurvival(ConservativeModel):
+    """`y` is a structured array of events and times, as in scikit-survival."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to `X`, in which NaN is a missing value. Rows of weight 0 are left out."""
+        events, times = _events_and_times(y)
+        values, times = self._check_table(X, times)
+        if not (events * _check_weights(sample_weight, len(times))).any() or not times.any():
+            raise InputError("y holds no event, or no time above 0; add samples that have them.")
+        sample = self._fit_rows(values, 1.0 * events, 0, sample_weight, times)
+        assert sample.times is not None
+        scores = self._log_risks(self._leaves(sample.values))
+        self._hazard = Baseline.fit(sample.times, sample.targets, scores, sample.weights)
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The log of each row's relative risk: higher is sooner."""
+        return self._log_risks(self._outputs(X))
+
+    def predict_survival(self, X: ArrayLike, times: ArrayLike) -> Array:
+        """(n_rows, n_times) chances of being free of the event; NaN after the end of follow-up."""
+        scores = self.predict(X)
+        return self._hazard.survival(scores, times)
+
+    def score(self, X: ArrayLike, y: ArrayLike) -> float:
+        """Harrell's concordance."""
+        events, times = _events_and_times(y)
+        return concordance(times, events, self.predict(X))
+
+    def _log_risks(self, outputs: Array) -> Array:
+        return outputs[:, 0]
+
+
+def _events_and_times(y: Any) -> tuple[Array, Array]:
+    if (fields := event_and_time_fields(y)) is None:
+        raise InputError(
+            "y must be a structured array with a field of booleans for the event and one for the "
+            "time, such as np.rec.fromarrays([event == 1, time])."
+        )
+    times = check_array(y[fields[1]], dtype=np.float64, ensure_2d=False, input_name="y")
+    require_times(fields[1], times)
+    return np.array(y[fields[0]]), times
 
 
 def _check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array:

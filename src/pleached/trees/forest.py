@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pleached.runtime.arrays import Array
 from pleached.trees.bagger import Bagger, bagging_loss, means_to_probabilities
@@ -13,10 +12,12 @@ from pleached.trees.estimator import (
     ConservativeClassifier,
     ConservativeModel,
     ConservativeRegressor,
+    ConservativeSurvival,
     ManyTrees,
 )
 from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE, make_rules
 from pleached.trees.parameters import count_features
+from pleached.trees.relative_risk import log_risks
 
 
 class AveragedTrees(ConservativeModel):
@@ -41,8 +42,7 @@ class AveragedTrees(ConservativeModel):
         )
         return Bagger(binned.codes, sample, rules, bootstrap=bootstrap, rng=rng, n_jobs=self.n_jobs)
 
-    def _outputs(self, X: ArrayLike) -> Array:
-        values = self._check_features(X)
+    def _leaves(self, values: Array) -> Array:
         return self.trees_.mean_leaves(values, self.n_jobs)
 
     def _probabilities(self, outputs: Array) -> Array:
@@ -185,3 +185,34 @@ class ConservativeForestRegressor(_Forest, ConservativeRegressor):
 
 class ConservativeForestClassifier(_Forest, ConservativeClassifier):
     """A forest for two or more classes. See `ConservativeForestRegressor`."""
+
+
+class ConservativeForestSurvival(_Forest, ConservativeSurvival):
+    """A forest whose leaves hold relative risks. See `ConservativeForestRegressor`.
+
+    By default each split sees the root of the features, and a leaf has at least ten rows.
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        rit_alpha: float = DEFAULT_ALPHA,
+        rit_scope: str = DEFAULT_SCOPE,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 10,
+        max_features: float | str | None = "sqrt",
+        bootstrap: bool = True,
+        max_bins: int = MAX_BINS,
+        categorical_features: Any = "from_dtype",
+        early_stopping: bool = False,
+        validation_fraction: float = 0.2,
+        n_iter_no_change: int = 30,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        given = locals()
+        super().__init__(**{name: given[name] for name in self._get_param_names()})
+
+    def _log_risks(self, outputs: Array) -> Array:
+        return log_risks(outputs[:, 0])

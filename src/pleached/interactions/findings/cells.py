@@ -123,12 +123,15 @@ class Grid:
     Attributes:
         y: The outcome, or whether each row is of the class concerned.
         subject: What `y` is called in a sentence.
+        exposure: For events, what each row would expect if all had one hazard. A cell's mean is
+            then its events over those.
     """
 
     sides: Sequence[Side]
     y: Floats
     subject: str
     is_share: bool
+    exposure: Floats | None = None
 
     @cached_property
     def _shape(self) -> tuple[int, ...]:
@@ -144,9 +147,17 @@ class Grid:
     def _totals(self, values: Floats) -> Floats:
         return totals_by(self._cells, values, prod(self._shape) + 1)[:-1]
 
+    @cached_property
+    def _counts(self) -> Floats:
+        return self._totals(np.ones(len(self.y)))
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return self._counts if self.exposure is None else self._totals(self.exposure)
+
     def picture(self, names: tuple[Hashable, ...], expected: Floats) -> Cells:
-        counts, totals = self._totals(np.ones(len(self.y))), self._totals(self.y)
-        sizes = np.where(counts > 0, counts, np.nan)
+        counts, totals = self._counts, self._totals(self.y)
+        sizes = np.where(self._sizes > 0, self._sizes, np.nan)
         odds = (totals + 0.5) / (sizes - totals + 0.5) if self.is_share else None
         axes = (
             CellAxis(
@@ -167,16 +178,33 @@ class Grid:
 
     def rule(self) -> str:
         """The cell that stands out most from all other rows, as a sentence."""
-        counts, totals = self._totals(np.ones(len(self.y))), self._totals(self.y)
-        rest_counts, rest_totals = counts.sum() - counts, totals.sum() - totals
-        means, rest_means = totals / np.maximum(counts, 1), rest_totals / np.maximum(rest_counts, 1)
-        # Shrunk towards the mean, so that a cell of a few rows does not win by chance.
-        departures = (totals - counts * totals.sum() / counts.sum()) / (counts + _PRIOR_ROWS)
-        departures[counts < min(_PRIOR_ROWS / 2, counts.max())] = 0
-        is_high = departures.max() >= -0.8 * departures.min()
-        cell = int(departures.argmax() if is_high else departures.argmin())
-        parts = np.unravel_index(cell, self._shape)
-        when = all_of([side.condition(int(p)) for side, p in zip(self.sides, parts, strict=True)])
+        (cell, is_high), sizes, totals = self._outstanding(), self._sizes, self._totals(self.y)
+        own = totals[cell] / (sizes[cell] or 1)
+        rest = (totals.sum() - totals[cell]) / ((sizes.sum() - sizes[cell]) or 1)
         written = "{:.0%}".format if self.is_share else number
-        sizes_text = f"{written(means[cell])} against {written(rest_means[cell])} elsewhere"
-        return f"{self.subject} is {'highest' if is_high else 'lowest'} when {when}: {sizes_text}"
+        sizes_text = f"{written(own)} against {written(rest)} elsewhere"
+        if self.exposure is not None:
+            sizes_text = f"{number(own)} times the average, against {number(rest)} elsewhere"
+        extreme = "highest" if is_high else "lowest"
+        return f"{self.subject} is {extreme} when {self._condition(cell)}: {sizes_text}"
+
+    def members(self, most: int) -> dict[str, NDArray[np.bool_]]:
+        """Each cell's rows, by its condition. Of too many, the rule's cell and the rest."""
+        if (n_cells := prod(self._shape)) <= most:
+            return {self._condition(cell): self._cells == cell for cell in range(n_cells)}
+        cell = self._outstanding()[0]
+        is_inside = self._cells == cell
+        return {self._condition(cell): is_inside, "the rest": ~is_inside & (self._cells < n_cells)}
+
+    def _outstanding(self) -> tuple[int, bool]:
+        """That cell, and whether it lies above the rest."""
+        counts, sizes, totals = self._counts, self._sizes, self._totals(self.y)
+        # Shrunk towards the mean, so that a cell of a few rows does not win by chance.
+        departures = (totals - sizes * totals.sum() / (sizes.sum() or 1)) / (sizes + _PRIOR_ROWS)
+        departures[counts < min(_PRIOR_ROWS / 2, counts.max())] = 0
+        is_high = bool(departures.max() >= -0.8 * departures.min())
+        return int(departures.argmax() if is_high else departures.argmin()), is_high
+
+    def _condition(self, cell: int) -> str:
+        parts = np.unravel_index(cell, self._shape)
+        return all_of([side.condition(int(p)) for side, p in zip(self.sides, parts, strict=True)])

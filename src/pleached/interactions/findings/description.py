@@ -9,7 +9,10 @@ import numpy as np
 
 from pleached.constants import TAGGING_CORRELATION
 from pleached.dataset.dataset import Dataset
-from pleached.glm.likelihoods import Logistic
+from pleached.dataset.outcome import Survival
+from pleached.glm.likelihoods import Cox, Logistic
+from pleached.glm.model import Glm
+from pleached.hazards.curves import survival_figure
 from pleached.interactions.columns.features import Group
 from pleached.interactions.findings import estimates
 from pleached.interactions.findings.cells import Grid, Side
@@ -19,9 +22,10 @@ from pleached.interactions.findings.surface import Surface
 from pleached.interactions.results import Cells, GroupResult, StandIns
 from pleached.interactions.scales import numbers_of
 from pleached.interactions.search.adjusted_test import null_model
+from pleached.interactions.search.problem import GroupTest
 from pleached.interactions.search.state import SearchState, q_values
 
-_PICTURES = 12
+_PICTURES, _MAX_CURVES = 12, 6
 _MAX_FITTED, _NEAR = 100, 0.15
 _MAX_STAND_INS = 20
 
@@ -114,9 +118,7 @@ class Describer:
         log_threshold = log(state.fdr * len(state.accepted) * test.share) - state.log_penalty(
             test.group
         )
-        fitted = self.estimator.as_fitted(test, without)
         estimate, form = self.estimator.of_group(test, without, null)
-        sides = [Side.of_factor(problem.features[factor.feature], factor) for factor in fitted]
         coefficients = evidence.coefficients * (
             self.estimator.unit if self.estimator.scale == "identity" else 1
         )
@@ -130,13 +132,16 @@ class Describer:
             stability=estimates.stability(
                 null, evidence, problem.dependence, log_threshold, self.seed
             ),
-            rule=self._grid(sides, test.class_index).rule(),
+            rule=self._grid(self._sides(test, without), test.class_index).rule(),
             stand_ins=self._stand_ins(test.group),
             surface=Surface.of(problem.features, test.basis, coefficients),
         )
 
     def _grid(self, sides: list[Side], class_index: int) -> Grid:
         likelihood = self.state.model.likelihood
+        if isinstance(likelihood, Cox):
+            exposure = self.state.model.null_state.mean[0]
+            return Grid(sides, likelihood.y[0], self.estimator.subject(0), False, exposure)
         y = (
             likelihood.y[class_index]
             if isinstance(likelihood, Logistic)
@@ -153,8 +158,17 @@ class Describer:
         y = unit * model.likelihood.y[test.class_index]
         if scale != "identity" and not np.array_equal(y, grid.y):
             grid = replace(grid, y=y, subject=f"{grid.subject} ({scale} scale)")
-        expected = unit * self.state.without(label).state.mean[test.class_index]
-        return grid.picture(tuple(self.names[member] for member in label), expected)
+        without, names = self.state.without(label), tuple(self.names[member] for member in label)
+        picture = grid.picture(names, unit * without.state.mean[test.class_index])
+        if not isinstance(outcome := self.dataset.outcome, Survival):
+            return picture
+        cells = self._grid(self._sides(test, without), 0).members(_MAX_CURVES)
+        measure = f"{grid.subject}, over its average"
+        return replace(picture, measure=measure, survival=survival_figure(outcome, cells))
+
+    def _sides(self, test: GroupTest, without: Glm) -> list[Side]:
+        features, fitted = self.state.problem.features, self.estimator.as_fitted(test, without)
+        return [Side.of_factor(features[factor.feature], factor) for factor in fitted]
 
     def _stand_ins(self, group: Group) -> tuple[StandIns, ...]:
         features, found = self.state.problem.features, []

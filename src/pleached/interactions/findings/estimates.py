@@ -11,7 +11,7 @@ from scipy.special import chdtri, ndtri
 
 from pleached.constants import PRODUCT_SHARE
 from pleached.dataset.dependence import Dependence
-from pleached.dataset.outcome import Categorical, Outcome
+from pleached.dataset.outcome import Categorical, Outcome, Survival
 from pleached.glm.design import Dense, Product
 from pleached.glm.likelihoods import Logistic, Ordinal
 from pleached.glm.model import Glm
@@ -74,10 +74,9 @@ def coefficients(
     # With an output for each class, only differences between outputs mean anything.
     others = np.delete(values, class_index, axis=0).mean(axis=0) if len(values) > 1 else 0
     for column in range(span.start, span.stop):
-        inverse = model.crosses[class_index].solve(
-            1.0 * (np.arange(model.design.n_columns) == column)
-        )
-        influence = dependence.totals(model.design.times(inverse) * model.residual[class_index])
+        inverse = model.solve(class_index, 1.0 * (np.arange(model.design.n_columns) == column))
+        fit = model.predictor[class_index], model.residual[class_index]
+        influence = dependence.totals(model.likelihood.influence(*fit, model.design.times(inverse)))
         sandwich = influence @ influence / max(1 - model.rank / model.n_present, 0.1)
         errors.append(np.sqrt(max(sandwich, inverse[column] * model.dispersion)))
     return values[class_index] - others, np.array(errors)
@@ -190,22 +189,30 @@ class Estimator:
         return isinstance(self.state.model.likelihood, Logistic) or len(self.outcome.classes) == 2
 
     def subject(self, class_index: int) -> str:
+        if isinstance(self.outcome, Survival):
+            kind = "cause-specific hazard" if self.outcome.coding.is_cause_specific else "hazard"
+            return f"the {kind} of {self.outcome.name} = {self.outcome.coding.event}"
         return f"the chance of {self._class(class_index)}" if self.is_share else self.outcome.name
 
-    def estimate(self, value: float, error: float, class_index: int, where: str) -> Estimate:
+    def estimate(
+        self, value: float, error: float, class_index: int, where: str, *, of_group: bool = False
+    ) -> Estimate:
         """A coefficient and its standard error, on the outcome's scale."""
         likelihood, subject = self.state.model.likelihood, self.subject(class_index)
         values = value + Z_95 * error * np.array([0, -1, 1])
         measure = {
             "logit": f"ratio of the odds of {self._class(class_index)}",
             "log": f"ratio of {subject}",
+            "hazard": f"ratio of hazard ratios for {subject},"
+            if of_group
+            else f"ratio of {subject}",
             "rank": f"change in the normal score of {subject}",
             "identity": f"change in {subject}",
         }[self.scale]
         if isinstance(likelihood, Ordinal):
             values *= likelihood.step
             measure = f"ratio of the odds of the next higher class of {subject}"
-        if self.scale in ("log", "logit"):
+        if self.scale in ("log", "logit", "hazard"):
             values = np.exp(values.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT))
         else:
             values *= self.unit
@@ -294,7 +301,9 @@ class Estimator:
             step /= 2 ** (len(basis) - 1)
             own, other = ("odd", "even") if len(basis) % 2 else ("even", "odd")
             where = [f"for an {own} against an {other} count of ({'; '.join(conditions)})"]
-        return self.estimate(value * step, error * abs(step), class_index, " ".join(where))
+        return self.estimate(
+            value * step, error * abs(step), class_index, " ".join(where), of_group=True
+        )
 
     def _label(self, class_index: int) -> str | None:
         if not isinstance(self.outcome, Categorical):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from pleached.glm.design import BandedTerm, Product, Term
+from pleached.glm.likelihoods import Cox
 from pleached.interactions.columns.feature import Feature, Shape
 from pleached.interactions.findings.cells import Side, name_of, usual_order, value_label
 from pleached.interactions.findings.estimates import Estimator, coefficients
@@ -127,7 +128,7 @@ def _within(
                     if exposed.is_nominal or exposed.n_distinct == 2
                     else None,
                     int(model.likelihood.y[class_index, inside].sum())
-                    if estimator.is_share
+                    if estimator.is_share or isinstance(model.likelihood, Cox)
                     else None,
                     estimator.estimate(*fit, class_index, meaning) if is_estimable else None,
                 )

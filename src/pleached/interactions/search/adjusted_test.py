@@ -14,8 +14,10 @@ from pleached.constants import (
     MISFIT_SHARE,
     ROOM_FOR_TESTS,
 )
-from pleached.glm.design import Term, totals_by
+from pleached.glm.design import Term, tensor, totals_by
+from pleached.glm.likelihoods import Cox
 from pleached.glm.model import Glm
+from pleached.glm.periods import given_course_in_time
 from pleached.glm.score_test import ScoreTestResult
 from pleached.interactions.columns.bases import factor_of, group_of
 from pleached.interactions.columns.feature import Shape
@@ -29,8 +31,9 @@ from pleached.interactions.search.problem import (
     members_of,
     terms_without,
 )
+from pleached.runtime.arrays import Floats
 
-_MAX_SURFACES = 2
+_MAX_SURFACES, _MAX_VARYING = 2, 4
 
 
 def null_model(
@@ -83,10 +86,19 @@ def adjusted_score_test(
         imitators += _finer_curves(problem, null, test.group)
         surfaces = _finer_surfaces(problem, model, null, test.group, evidence)
         if imitators or surfaces:
-            evidence = problem.test(
-                problem.extended(null, imitators, surfaces), test, log_threshold
-            )
+            null = problem.extended(null, imitators, surfaces)
+            evidence = problem.test(null, test, log_threshold)
+    if isinstance(null.likelihood, Cox) and test.given(evidence).log_p < log_threshold:
+        lines = _leading_parts(problem, test.basis)
+        evidence = given_course_in_time(null, evidence, lines, problem.dependence)
     return test.given(evidence)
+
+
+def _leading_parts(problem: SearchProblem, basis: Basis) -> Floats:
+    """Each member's first few contrasts, and the products of their first, short of all."""
+    contrasts = [problem.features.contrast(factor) for factor in basis]
+    firsts = [np.vstack([np.ones(own.shape[1]), own[0]]) for own in contrasts]
+    return np.vstack([tensor(firsts)[1:-1], *(own[1:_MAX_VARYING] for own in contrasts)])
 
 
 def _main_effects(model: Glm) -> list[MainEffect]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
+from pleached.dataset.outcome import Survival
 from pleached.glm.likelihoods import Likelihood, natural_likelihood
 from pleached.glm.penalised import PenalisedFit, elastic_net_path, ridge_path
+from pleached.hazards.slopes import cox_regression
 from pleached.learners.learner import Fitted, Linear, Setting, TrainingSet, values_of
 from pleached.runtime.arrays import Codes, Floats
 
@@ -27,6 +30,11 @@ def fit_ridge(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
 
 def fit_unpenalised(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
     return _linear(ridge_path(_likelihood(training), training.encoded, [_WEAK_RIDGE], 1e-4))
+
+
+def fit_cox(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
+    weights = cox_regression(cast(Survival, training.outcome), training.encoded.T)[0]
+    return Linear(weights[None, None], np.zeros((1, 1)))
 
 
 def fit_elastic_net(

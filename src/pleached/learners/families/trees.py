@@ -1,11 +1,12 @@
 """The entropy tree, and the conservative forest and boosting. One growth serves every size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
+from pleached.dataset.outcome import Survival
 from pleached.learners.kernels.entropy import find_leaves, grow, prune
 from pleached.learners.learner import (
     Fitted,
@@ -22,6 +23,7 @@ from pleached.trees.booster import Booster, BoostingSettings
 from pleached.trees.ensemble import Ensemble, Trees
 from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE, make_rules
 from pleached.trees.parameters import count_features
+from pleached.trees.relative_risk import log_risks
 
 # A node with a smaller share of the rows is not split; pruning would take the split away.
 _SMALLEST_SHARE = 1 / 2_000
@@ -91,8 +93,18 @@ class Means:
         return np.array([each.mean_leaves(rows, 1) for each in self.forests])
 
 
+@dataclass(frozen=True, eq=False)
+class Risks(Means):
+    """The log of the relative risk, at each of several depths."""
+
+    def scores(self, rows: Floats) -> Floats:
+        return log_risks(super().scores(rows))
+
+
 def fit_forest(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
-    """Each split sees the root of the features for classes, and a third of them for a number."""
+    """Each split sees a third of the features for a number, and otherwise their root."""
+    if isinstance(training.outcome, Survival):
+        return Risks(_bagged(training, settings, _N_TREES, "sqrt", REGRESSION_LEAF))
     if training.outcome.classes:
         return Votes(_bagged(training, settings, _N_TREES, "sqrt", 1))
     return Means(_bagged(training, settings, _N_TREES, 1 / 3, REGRESSION_LEAF))
@@ -116,8 +128,7 @@ def _bagged(
         max_features=n_tried,
         centre_thresholds=True,
     )
-    is_nominal, rng = training.n_levels > 2, np.random.default_rng(training.seed)
-    sample = TreeSample.of(training.values, is_nominal, outcome.values, len(outcome.classes))
+    sample, rng = _sample(training), np.random.default_rng(training.seed)
     bagger = Bagger(binned.codes, sample, rules, bootstrap=n_trees > 1, rng=rng, n_jobs=1)
     return tuple(map(Ensemble.from_nodes(bagger.add_rounds(n_trees), binned).cut_at, depths))
 
@@ -141,13 +152,15 @@ class Boosted:
 
 def fit_boosting(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
     """One model for each depth serves every number of rounds."""
-    binned, outcome, fits = _binned(training), training.outcome, []
+    binned, sample, fits = _binned(training), _sample(training), []
     for depth, own in runs_of(settings, "depth"):
         rounds, rng = values_of(own, "rounds"), np.random.default_rng(training.seed)
         chosen = BoostingSettings(
-            DEFAULT_ALPHA, DEFAULT_SCOPE, depth, _LEARNING_RATE, leaf_size(len(outcome))
+            DEFAULT_ALPHA, DEFAULT_SCOPE, depth, _LEARNING_RATE, leaf_size(len(sample))
         )
-        booster = Booster(binned.codes, outcome.values, len(outcome.classes), chosen, rng=rng)
+        booster = Booster(
+            binned.codes, sample.targets, sample.n_classes, chosen, rng=rng, times=sample.times
+        )
         trees = Ensemble.from_nodes(booster.add_rounds(rounds[-1]), binned).cut_at(depth)
         stages = tuple(count * booster.trees_per_round for count in rounds)
         fits.append(Boosted(trees, booster.baseline, stages))
@@ -157,6 +170,13 @@ def fit_boosting(training: TrainingSet, settings: Sequence[Setting]) -> Fitted:
 def leaf_size(n_rows: int) -> int:
     """Boosting's usual ten rows a leaf would leave a small sample no split at all."""
     return min(max(n_rows // 20, 1), 10)
+
+
+def _sample(training: TrainingSet) -> TreeSample:
+    outcome, table = training.outcome, (training.values, training.n_levels > 2)
+    if isinstance(outcome, Survival):
+        return replace(TreeSample.of(*table, outcome.events, 0), times=outcome.values)
+    return TreeSample.of(*table, outcome.values, len(outcome.classes))
 
 
 def _binned(training: TrainingSet) -> BinnedFeatures:

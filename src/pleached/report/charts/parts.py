@@ -39,12 +39,14 @@ NAME_ROOM = 190
 _SAMPLE_WIDTH = 16
 
 
-def key(entries: Iterable[tuple[object, str]], left: float, top: float) -> tuple[list[Mark], float]:
+def key(
+    entries: Iterable[tuple[object, str]], left: float, top: float, room: float = NAME_ROOM
+) -> tuple[list[Mark], float]:
     """Each name beside a stroke of its colour, on as many lines as needed; and where they end."""
     marks: list[Mark] = []
     x, y = left, top + LINE_HEIGHT / 2
     for name, colour in entries:
-        text = fitted(name, NAME_ROOM)
+        text = fitted(name, room)
         width = _SAMPLE_WIDTH + 5 + width_of(text)
         if x > left and x + width > WIDTH - MARGIN:
             x, y = left, y + LINE_HEIGHT

@@ -35,8 +35,10 @@ _PARTS = {"error": INK, "bias": BLUE, "variance": VERMILION}
 
 
 def errors_chart(section: Section) -> Chart:
-    """For a number, it shows the root mean squared error."""
-    name = "error" if section["classes"] else "rmse"
+    """For a number, it shows the root mean squared error, and for times the Brier score."""
+    name = (
+        "error" if section["classes"] else "integrated_brier" if section.get("horizon") else "rmse"
+    )
 
     def row(model: Section, colour: str) -> RankedValue:
         own, is_worse = metrics_of(model)[name], model["tied_with_best"] is False

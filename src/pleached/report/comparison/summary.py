@@ -6,6 +6,7 @@ from typing import Any
 from pleached.report.document import Document
 from pleached.report.performance.summary import (
     METRIC_NAMES,
+    about_horizon,
     columns_to_tsv,
     confusion_summary,
     held_out_columns,
@@ -85,7 +86,7 @@ def models_summary(section: Section, *more: str) -> Summary:
     others = {"balanced_error": "balanced", "auc": "AUC"} if section["classes"] else {}
     others |= {
         name: METRIC_NAMES[name]
-        for name in ("log_loss", "rmse")
+        for name in ("integrated_brier", "log_loss", "rmse")
         if name in selected.get("metrics", ())
     }
     failures = [
@@ -121,7 +122,8 @@ def selected_summary(section: Section) -> list[Summary]:
     if "metrics" not in section["selected"]:
         return []
     title, metrics = "The selected model on held-out samples", section["selected"]["metrics"]
-    return [metrics_summary(title, metrics, section["at_threshold"], section["classes"])]
+    remarks = about_horizon(section)
+    return [metrics_summary(title, metrics, section["at_threshold"], section["classes"], remarks)]
 
 
 def _row(model: Section, leading: str, others: Mapping[str, str]) -> tuple[str, ...]:
@@ -142,6 +144,8 @@ def _setting(model: Section) -> str:
 
 
 def baseline_of(section: Section) -> str:
+    if section.get("horizon"):
+        return "giving every sample the same risk"
     if not section["classes"]:
         return "always answering with the mean"
     is_by_error = section.get("metric", "error") == "error"

@@ -1,7 +1,10 @@
 """The page's chapter on each search for interactions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
+from pleached.report.charts.survival import survival_chart
 from pleached.report.document import Document
 from pleached.report.interactions.cells import MIN_IN_A_CELL, CellGrid
 from pleached.report.interactions.chapter import Search
@@ -159,7 +162,17 @@ class _Confirmation(Search):
     def _pictures(self, most: int) -> Gallery:
         pictures = self.figures.get("cells", [])[:most]
         grids = {tuple(cells["features"]): CellGrid.of_cells(cells) for cells in pictures}
-        return self._gallery(grids, _CELLS_GUIDE)
+        gallery = self._gallery(grids, _CELLS_GUIDE)
+        if self.section["scale"] != "hazard":
+            return gallery
+        caption = "Kaplan–Meier curves of the group's cells, not adjusted for any other feature."
+        curves = (
+            self._figure(
+                f"survival-{number}", name_of(cells), caption, survival_chart(cells["survival"])
+            )
+            for number, cells in enumerate(pictures, start=1)
+        )
+        return replace(gallery, figures=list(chain(*zip(gallery.figures, curves, strict=True))))
 
 
 class _Ranking(Search):

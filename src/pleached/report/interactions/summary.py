@@ -49,7 +49,7 @@ def name_of(group: Record) -> str:
 
 def measure_of(section: Section) -> str:
     """What effects are shares of."""
-    return "deviance" if section["scale"] == "logit" else "variance"
+    return "deviance" if section["scale"] in ("logit", "hazard") else "variance"
 
 
 def sections_of(document: Document) -> Iterator[tuple[str | None, Section]]:
@@ -136,7 +136,7 @@ def q_text(q_value: float) -> str:
 
 def gives_ratios(section: Section) -> bool:
     """Whether its estimates are ratios, and not differences."""
-    return section["scale"] in ("log", "logit")
+    return section["scale"] in ("log", "logit", "hazard")
 
 
 def is_estimable(estimate: Record | None, section: Section) -> bool:

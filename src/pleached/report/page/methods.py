@@ -23,6 +23,10 @@ _BLISS = (
     "Bliss CI (1939). The toxicity of poisons applied jointly. Annals of Applied Biology "
     "26:585–615."
 )
+_COX = (
+    "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B "
+    "34:187–220."
+)
 _KELLER = (
     "Keller MC (2014). Gene × environment interaction studies have not properly controlled for "
     "potential confounders: the problem and the (simple) solution. Biological Psychiatry 75:18–24."
@@ -41,7 +45,9 @@ _MAX_COVARIATES = 10
 
 def methods(document: Document) -> list[Method]:
     searches = [section for _, section in sections_of(document) if not section["not_tested"]]
-    paragraphs = [Method(" ".join(_data(document)))]
+    paragraphs = [
+        Method(" ".join(_data(document)), [_COX] * (document["data"]["task"] == "survival"))
+    ]
     if searches:
         paragraphs.append(_search(document, searches[0]))
     if "comparison" in document:
@@ -61,6 +67,14 @@ def _data(document: Document) -> Iterator[str]:
         f"{counted(data['n_features'], 'feature')} with pleached "
         f"{settings['versions']['pleached']}{seed}, taking {data['target']} as the outcome."
     )
+    if data["task"] == "survival":
+        yield (
+            f"It was a time to event, with {data['time']} as the follow-up and {data['event']} as "
+            f"the event ({counted(data['n_events'], 'event')}), under Cox's model (Cox 1972) with "
+            "Efron's treatment of ties."
+            + " Other events were censored, so hazards are cause-specific."
+            * data["cause_specific"]
+        )
     if data["covariates"]:
         yield f"The covariates were {first_few(data['covariates'], _MAX_COVARIATES)}."
     if settings.get("group"):
@@ -99,8 +113,13 @@ def _search(document: Document, section: Section) -> Method:
         "candidates": "The candidates were a list of groups that was given beforehand.",
     }
     adjusted = ""
-    if document["data"]["covariates"] and "main_effects" in section:
+    if has_products := bool(document["data"]["covariates"]) and "main_effects" in section:
         adjusted = " Tests were given the members' products with the covariates (Keller 2014)."
+    if section["scale"] == "hazard":
+        adjusted += (
+            " A group also had to hold with its members' effects varying over time, and with the "
+            "hazard depending on its own cumulative value, as it does under frailty."
+        )
     family = "every group that could have been picked" if is_search else "every candidate"
     return Method(
         f"Interactions were assessed on the {section['scale']} scale, after flexible main effects "
@@ -109,7 +128,7 @@ def _search(document: Document, section: Section) -> Method:
         f"way that allows for unequal variances.{adjusted} P-values were weighted to allow for "
         f"{family}, and groups were confirmed by the step-up of Benjamini and Hochberg (1995) at "
         f"{rate}.",
-        [_GROMAKOV] * is_search + [_KELLER] * bool(adjusted) + [_BENJAMINI],
+        [_GROMAKOV] * is_search + [_KELLER] * has_products + [_BENJAMINI],
     )
 
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from pleached.report.document import Document
 from pleached.report.page.chapter import Chapter
 from pleached.report.page.methods import methods
-from pleached.report.text import Summary, confounding, counted, printable
+from pleached.report.text import Summary, confounding, counted, printable, time_to_event
 from pleached.runtime.errors import first_few
 
 Facts = list[tuple[str, str]]
@@ -65,7 +65,7 @@ def _printable(value: Any) -> Any:
 
 def _reading(document: Document) -> Facts:
     data, source = document["data"], document["settings"]["input"]
-    kind = "a number"
+    kind = time_to_event(data) or "a number"
     if classes := data["classes"]:
         kind = f"in {len(classes):,} classes: {first_few(classes, _MAX_ITEMS)}"
     facts = [("File", source["name"]), ("SHA-256", source["sha256"])] if source else []

@@ -37,6 +37,7 @@ from pleached.report.charts.model import (
     ink_on,
 )
 from pleached.report.charts.parts import MARGIN, colour_bar, key
+from pleached.report.charts.survival import survival_chart
 from pleached.report.page.chapter import Figure
 
 Section = dict[str, Any]
@@ -50,6 +51,15 @@ def performance_figures(
     figures: Section, section: Section, classes: Sequence[str], samples: str, prefix: str = ""
 ) -> Iterator[Figure]:
     """Those that were stored. `samples` says on which, and `prefix` starts the files' names."""
+    event = classes[1] if len(classes) == 2 else "the likeliest class"
+    if "risk_groups" in figures:
+        event = f"the event by {figures['risk_groups']['time']} = {figures['horizon']:g}"
+        yield Figure(
+            f"{prefix}risk-groups",
+            "Risk groups",
+            f"Kaplan–Meier curves of the {samples}, in thirds by their predicted risk.",
+            survival_chart(figures["risk_groups"]),
+        )
     if "observed" in figures:
         yield Figure(
             f"{prefix}observed",
@@ -65,7 +75,6 @@ def performance_figures(
             roc_chart(figures["roc"]),
         )
     if "calibration" in figures:
-        event = classes[1] if len(classes) == 2 else "the likeliest class"
         yield Figure(
             f"{prefix}calibration",
             "Calibration",
@@ -77,7 +86,7 @@ def performance_figures(
         yield Figure(
             f"{prefix}decision-curve",
             "Decision curve",
-            f"The net benefit of acting on a chance of {classes[1]} above each threshold: true "
+            f"The net benefit of acting on a chance of {event} above each threshold: true "
             "positives less weighted false ones, for each sample. The model helps where its line "
             "is the highest.",
             decision_chart(figures["decision_curve"]),

@@ -10,7 +10,9 @@ Record = Mapping[str, Any]
 METRIC_NAMES = {
     "error": "error",
     "auc": "AUC",
+    "concordance": "concordance",
     "brier": "Brier score",
+    "integrated_brier": "integrated Brier score",
     "log_loss": "log-loss",
     "r2": "R²",
     "rmse": "RMSE",
@@ -21,6 +23,8 @@ _MEANINGS = {
     "error": "the share misclassified",
     "auc": "0.5 is chance, and 1 is perfect",
     "brier": "the probabilities' squared error; 0 is perfect",
+    "concordance": "how often the higher risk has the event first; 0.5 is chance",
+    "integrated_brier": "the risks' squared error up to the horizon; 0 is perfect",
     "log_loss": "0 is perfect",
     "r2": "the share of the variance explained",
     "rmse": "the typical error, in the outcome's units",
@@ -45,7 +49,7 @@ def metric_text(name: str, value: float | None) -> str:
         return ""
     if name == "error" or name in _AT_THRESHOLD:
         return percent(value)
-    if name in ("auc", "r2"):
+    if name in ("auc", "r2", "concordance"):
         return f"{round(value, 3) + 0.0:.3f}"
     return f"{value:.2f}" if name == "calibration_slope" else f"{float(f'{value:.3g}'):,.12g}"
 
@@ -64,7 +68,8 @@ def with_span(name: str, metric: Record) -> str:
 
 def leading_metric(metrics: Record) -> str:
     """The one that a headline gives."""
-    return next((name for name in ("error", "r2") if is_known(metrics.get(name))), "rmse")
+    names = "error", "r2", "rmse", "concordance"
+    return next((name for name in names if is_known(metrics.get(name))), "log_loss")
 
 
 def stated(metrics: Record, name: str | None = None) -> str:
@@ -73,9 +78,16 @@ def stated(metrics: Record, name: str | None = None) -> str:
     return f"{METRIC_NAMES.get(name, name)} is {with_span(name, metrics[name])}"
 
 
+def about_horizon(section: Record) -> list[str]:
+    if (horizon := section.get("horizon")) is None:
+        return []
+    return [f"Risks and their measures refer to the horizon, a time of {horizon:g}."]
+
+
 def details(metrics: Record, at_threshold: Record | None, classes: Sequence[str]) -> Iterator[str]:
     """What a clinician reads first."""
-    names = [name for name in ("auc", "rmse", "calibration_slope") if is_known(metrics.get(name))]
+    wanted = "auc", "rmse", "integrated_brier", "calibration_slope"
+    names = [name for name in wanted if is_known(metrics.get(name))]
     if names := [name for name in names if name != leading_metric(metrics)]:
         yield "Its " + ", and its ".join(stated(metrics, name) for name in names) + "."
     if at_threshold and all(is_known(at_threshold[name]) for name in _AT_THRESHOLD[:2]):
@@ -141,6 +153,12 @@ def held_out_columns(section: Record) -> dict[str, Sequence[Any]]:
     """Those of a section's table of held-out predictions, with classes by their labels."""
     stored, classes = section["held_out"], section["classes"]
     columns = {"sample": stored["samples"], "repeat": stored["repeat"], "fold": stored["fold"]}
+    if "event" in stored:
+        return columns | {
+            "time": stored["observed"],
+            "event": stored["event"],
+            "risk": stored["predicted"],
+        }
     for name in ("observed", "predicted"):
         columns[name] = [classes[code] for code in stored[name]] if classes else stored[name]
     return columns | probability_columns(classes, stored.get("probabilities", ()))

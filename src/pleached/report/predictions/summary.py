@@ -6,6 +6,7 @@ from typing import Any
 from pleached.report.comparison.summary import metrics_of, selection, weighted_families
 from pleached.report.document import Document
 from pleached.report.performance.summary import (
+    about_horizon,
     columns_to_tsv,
     confusion_summary,
     metrics_summary,
@@ -13,7 +14,7 @@ from pleached.report.performance.summary import (
     probability_columns,
     stated,
 )
-from pleached.report.text import Summary, counted
+from pleached.report.text import Summary, counted, percent
 
 _MAX_SHOWN, _MAX_TALLIED = 10, 8
 
@@ -29,11 +30,15 @@ def summarise(document: Document) -> list[Summary]:
 def tables(document: Document) -> dict[str, str]:
     section = document["predictions"]
     columns = {"sample": section["samples"], "predicted": section["predicted"]}
+    observed = {"observed": section.get("observed")}
+    if section.get("horizon"):
+        columns = {"sample": section["samples"], "risk": section["predicted"]}
+        observed = {"time": section["observed"], "event": section["events"]}
     columns |= probability_columns(classes_of(document), section["probabilities"])
     if not (validation := document.get("validation")):
         return {"predictions.tsv": columns_to_tsv(columns)}
     return {
-        "predictions.tsv": columns_to_tsv(columns | {"observed": section["observed"]}),
+        "predictions.tsv": columns_to_tsv(columns | observed),
         "validation.tsv": metrics_table(validation["metrics"], validation["at_threshold"]),
     }
 
@@ -78,7 +83,7 @@ def validation_summary(document: Document) -> Summary:
         validation["metrics"],
         validation["at_threshold"],
         classes_of(document),
-        [*remarks, *about_the_model(document)],
+        [*remarks, *about_horizon(validation), *about_the_model(document)],
     )
 
 
@@ -93,6 +98,8 @@ def predictions_summary(document: Document) -> Summary:
         counts = Counter[str](section["predicted"]).most_common(_MAX_TALLIED)
         tally = ", ".join(f"{label} {count:,}" for label, count in counts)
         remarks = [f"All are in predictions.tsv, with each class's probability ({tally})."]
+    elif horizon := section.get("horizon"):
+        columns[f"risk by {horizon:g}"] = list(map(percent, columns.pop("predicted")))
     else:
         columns["predicted"] = [f"{value:,.6g}" for value in columns["predicted"]]
     remarks += [] if "validation" in document else about_the_model(document)

@@ -36,7 +36,7 @@ from pleached.report.charts.parts import MARGIN, RankedValue, colour_bar, key, r
 from pleached.report.document import Document
 from pleached.report.page.chapter import Chapter, Detail, Figure, Gallery
 from pleached.report.performance.figures import performance_figures
-from pleached.report.performance.summary import details, metrics_summary, with_span
+from pleached.report.performance.summary import about_horizon, details, metrics_summary, with_span
 from pleached.report.signature.summary import summarise
 from pleached.report.text import counted, error_with_interval, percent
 from pleached.runtime.errors import first_few
@@ -152,8 +152,11 @@ def chapters(document: Document) -> list[Chapter]:
     summaries = [replace(summary, title="") for summary in summarise(document)]
     shown = list(_figures(section, figures))
     if features:
+        name, measure = (
+            ("concordance", "a concordance") if section.get("horizon") else ("r2", "an R²")
+        )
         how_well = (
-            f"an R² of {with_span('r2', section['metrics']['r2'])}"
+            f"{measure} of {with_span(name, section['metrics'][name])}"
             if not classes
             else f"an error of {error_with_interval(section['error'], *section['error_interval'])}"
         )
@@ -161,7 +164,9 @@ def chapters(document: Document) -> list[Chapter]:
     if features and "metrics" in section:
         title = "The signature on held-out samples"
         summaries.append(
-            metrics_summary(title, section["metrics"], section["at_threshold"], classes)
+            metrics_summary(
+                title, section["metrics"], section["at_threshold"], classes, about_horizon(section)
+            )
         )
         shown += performance_figures(figures, {}, classes, "held-out samples", "signature-")
     return [
@@ -197,11 +202,12 @@ def _details(section: dict[str, Any]) -> Iterator[str]:
 
 def _figures(section: dict[str, Any], figures: dict[str, Any]) -> Iterator[Figure]:
     if figures["path"]["C"]:
+        loss = "1 − the concordance" if section.get("horizon") else "1 − R²"
         yield Figure(
             "signature-path",
             "The path",
             "Features enter the rule as mistakes are made to cost more. The inner error, "
-            f"{'with every class counted alike' if section['classes'] else '1 − R²'}, "
+            f"{'with every class counted alike' if section['classes'] else loss}, "
             "serves to choose the cost, so its lowest is optimistic.",
             path_chart(figures["path"]),
         )

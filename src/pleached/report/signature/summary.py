@@ -109,6 +109,9 @@ def _why_none(section: Section, data: Section) -> str:
 
 def _errors(section: Section, data: Section) -> str:
     rival = "the covariates alone give" if data["covariates"] else "guessing gives"
+    if section.get("horizon"):
+        alone = metric_text("concordance", 1 - section["baseline"])
+        return f"On held-out samples, the {stated(section['metrics'])}; {rival} {alone}."
     if not section["classes"]:
         metrics, alone = section["metrics"], metric_text("r2", 1 - section["baseline"])
         return (
@@ -146,6 +149,7 @@ def _rule(section: Section) -> str:
         if term.get("low") is not None
     )
     if not section["classes"]:
-        return f"Rule: {rule['label']} = {rule['intercept']:.5g}{addends}.{limits}"
+        label = "log relative hazard" if section.get("horizon") else rule["label"]
+        return f"Rule: {label} = {rule['intercept']:.5g}{addends}.{limits}"
     first, second = section["classes"]
     return f"Rule: {second} if {rule['intercept']:.5g}{addends} > 0, otherwise {first}.{limits}"

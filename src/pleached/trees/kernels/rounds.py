@@ -2,7 +2,7 @@
 
 For classes, each row's state is the exponential of its score, its *odds*. A tree multiplies the
 odds by the exponential of its leaf, so no exponential is taken per row. With two classes only the
-second has odds and trees; the first has odds 1.
+second has odds and trees; the first has odds 1. For a time to event, the odds are relative risks.
 
 Rows come in blocks. A team that shares out the rows takes the blocks in turn, so that its members
 have equal work in every node even if the table is sorted.
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pleached.hazards.kernels import RiskSets, write_hazards
 from pleached.runtime.arrays import Array
 from pleached.runtime.intrinsics import item, put
 from pleached.runtime.jit import bare_kernel, step, vector_step
@@ -22,6 +23,7 @@ from pleached.trees.kernels.layout import BinCodes, Nodes, nodes_from
 from pleached.trees.kernels.packed import FULL_SCALE, HALF, Packed
 
 BLOCK_ROWS = 1000
+EVENTS = 1
 
 # Cutting m levels of pure noise at their mean explains 2/π of their m variances.
 _CHANCE_SHARE = 2 / np.pi
@@ -69,15 +71,17 @@ def bag(
 class Fit(NamedTuple):
     """The training rows' outcomes, and the model's current view of them."""
 
-    n_classes: int  # 0 for a numeric outcome
+    n_classes: int  # 0 for a numeric outcome, and `EVENTS` for a time to event
     learning_rate: float
-    targets: Array  # numbers, or the classes' codes as floats
+    targets: Array  # numbers, the classes' codes as floats, or 1 for an event
     weights: Array
     current: Array  # (trees per round, n_rows): predictions, or odds
-    total_odds: Array
+    total_odds: Array  # or the baseline hazard that each row has lived through
     gradients: Array  # of the log-likelihood: the way that the scores should move
     hessians: Array
     block_sums: Array  # of each block in turn: its absolute gradients, then its Hessians
+    risk_sets: RiskSets
+    hazard_steps: Array
 
 
 @step
@@ -103,7 +107,12 @@ def _differentiate(fit: Fit, output: int, start: int) -> tuple[float, float]:
     block = slice(start, start + BLOCK_ROWS)
     current, targets, weights = fit.current[output, block], fit.targets[block], fit.weights[block]
     gradients, hessians = fit.gradients[block], fit.hessians[block]
-    if fit.n_classes:
+    if fit.n_classes == EVENTS:
+        lived = fit.total_odds[block]
+        for row in range(len(current)):
+            hessians[row] = weights[row] * current[row] * lived[row]
+            gradients[row] = weights[row] * targets[row] - hessians[row]
+    elif fit.n_classes:
         label, total_odds = output + (fit.n_classes == 2), fit.total_odds[block]
         # Moving every class's score at once overshoots, by Friedman's factor.
         damping = 1.0 if fit.n_classes == 2 else fit.n_classes / (fit.n_classes - 1)
@@ -127,8 +136,10 @@ def _differentiate_all(fit: Fit, output: int, criterion: Packed) -> None:
     sums, state = fit.block_sums, criterion.state[0]
     for entry in range(len(sums)):
         sums[entry] = 0.0
+    if fit.n_classes == EVENTS:
+        write_hazards(fit.risk_sets, fit.current[0], fit.hazard_steps, fit.total_odds)
     for start in _own_blocks(criterion.slot, len(fit.targets)):
-        if fit.n_classes and output == 0:
+        if fit.n_classes > EVENTS and output == 0:
             _sum_odds(fit, start)
         entry = 2 * (start // BLOCK_ROWS)
         sums[entry], sums[entry + 1] = _differentiate(fit, output, start)

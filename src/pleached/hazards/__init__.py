@@ -1,0 +1,1 @@
+"""The arithmetic of censored times, which the models and their measures share."""
