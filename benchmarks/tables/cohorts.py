@@ -1,4 +1,4 @@
-"""Simulated cohorts with censored times: some in which no features interact, some in which they do."""
+"""Simulated cohorts with censored times: with and without features that interact."""
 
 from functools import partial
 
@@ -48,15 +48,15 @@ def tied(rng):
 
 
 def frailty(rng):
-    X = mixed(rng, 1500)
+    X = mixed(rng, 3000)
     scores = 1.5 * additive(X) + np.log(rng.gamma(1, 1, len(X)))
-    return X, censored(rng, weibull(rng, scores), 0.3), {}
+    return X, censored(rng, weibull(rng, scores), 0.75), {}
 
 
 def accelerated(rng):
     """Log-normal times."""
-    X = mixed(rng, 1500)
-    return X, censored(rng, np.exp(rng.normal(size=len(X)) - additive(X)), 0.3), {}
+    X = mixed(rng, 3000)
+    return X, censored(rng, np.exp(rng.normal(size=len(X)) - 1.3 * additive(X)), 0.75), {}
 
 
 def crossing(rng):

@@ -15,13 +15,17 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from pleached import InputError, compare_models, find_signature, load_model, read
-from pleached.dataset.outcome import Categorical, Numeric
+from pleached.dataset.outcome import Categorical, Numeric, Survival
 from pleached.learners import storage
 from pleached.learners.registry import find_learners
 
 STORED = Path(__file__).parent / "stored_models"
 FEW = {"folds": 2, "repeats": 1}
-TARGETS = {"class": Categorical("y", np.arange(2), (0, 1)), "number": Numeric("y", np.zeros(2))}
+TARGETS = {
+    "class": Categorical("y", np.arange(2), (0, 1)),
+    "number": Numeric("y", np.zeros(2)),
+    "dead": Survival("y", np.ones(2), events=np.ones(2, bool), time_name="days", horizon=1),
+}
 FAMILIES = [
     (target, each.name) for target, kind in TARGETS.items() for each in find_learners(None, kind)
 ]
@@ -36,15 +40,24 @@ def cohort(n_rows, seed=0):
     )
     number = X.c + 2 * X.a * (X.site == "west") + (X.rs1 == "GG") + rng.normal(0, 0.5, n_rows)
     X.loc[::20, "c"] = np.nan
-    return X, {"class": np.where(number > 0.5, "case", "control"), "number": number.round(3)}
+    follow_up = {
+        "dead": 1 * (np.arange(n_rows) % 4 > 0),
+        "days": (100 / (1 + np.exp(number))).round(1),
+    }
+    return X, {
+        "class": np.where(number > 0.5, "case", "control"),
+        "number": number.round(3),
+        **follow_up,
+    }
 
 
 def fitted(target, family, n_rows=150):
     X, outcomes = cohort(n_rows)
     X[target] = outcomes[target]
+    time = outcomes["days"] if target == "dead" else None
     if family == "signature":
-        return find_signature(X, target).model
-    return compare_models(X, target, models=family, **FEW).model
+        return find_signature(X, target, time=time).model
+    return compare_models(X, target, time=time, models=family, **FEW).model
 
 
 def answers(model, X):

@@ -5,6 +5,7 @@ each kind of column and outcome, in the layouts and precisions that the readers 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from pleached.api.analysis import analyze
 from pleached.api.interactions import find_interactions
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.demo import simulate_cohort
-from pleached.dataset.outcome import Categorical, Numeric
+from pleached.dataset.outcome import Categorical, Numeric, Survival
 from pleached.dataset.table import Column, Kind, Table
 from pleached.runtime.progress import Progress
 from pleached.sparse_svm.path import sparse_svc_path
@@ -48,6 +49,9 @@ def compile_kernels(progress: Progress) -> None:
     dataset = _mixed_table(2, np.float64, "F")
     jobs.append(partial(analyze, dataset.features.genotypes, dataset.outcome.values))
     numeric = _mixed_table(0, np.float64, "F")
+    times, events = np.exp(-numeric.outcome.values / 5), np.arange(_N_ROWS) % 4 > 0
+    follow_up = Survival("y", times, events=events, time_name="time", horizon=1.0)
+    jobs.append(partial(analyze, replace(numeric, outcome=follow_up)))
     jobs.append(partial(find_interactions, numeric, method="paths", max_order=2))
     jobs.append(partial(find_interactions, numeric, exposure=0))
     for done, job in enumerate(jobs):

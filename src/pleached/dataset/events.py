@@ -11,7 +11,7 @@ import numpy as np
 from pleached.dataset.labels import match_labels, spelled, words_of
 from pleached.dataset.outcome import EventCoding, Outcome, Survival
 from pleached.dataset.table import Table, Vector
-from pleached.runtime.arrays import Array, Floats
+from pleached.runtime.arrays import Array
 from pleached.runtime.errors import InputError, listed, unknown_name
 
 OTHER_FOLLOW_UP = "follow-up of an event, which is not known at the start"

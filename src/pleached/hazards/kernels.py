@@ -146,7 +146,7 @@ def slope_sums(sets: RiskSets, lines: Floats, risks: Floats) -> Floats:
         for end in sets.ends:
             n_events = 0.0
             for place in range(start, end):
-                value, risk = lines[line, place], risks[line, place]
+                value, risk = lines[line, place], sets.weights[place] * risks[line, place]
                 total, first, second = total + risk, first + risk * value, second + risk * value**2
                 n_events += sets.events[place]
                 sums[line, 1] += sets.events[place] * value

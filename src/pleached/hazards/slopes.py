@@ -8,6 +8,8 @@ from pleached.hazards.kernels import RiskSets, hazards, risk_set_means, slope_su
 from pleached.runtime.arrays import Floats
 
 _MAX_STEPS = 50
+# Above zero, so that a useless model still ranks the rows as it did. A forest needs stretching.
+_SLOPES = 0.01, 3.0
 # It only keeps the coefficients finite where a column puts the events in order.
 _RIDGE = 1e-6
 # In log hazard, for any row; and in χ².
@@ -44,25 +46,22 @@ def cox_regression(outcome: Survival, lines: Floats) -> tuple[Floats, Floats, Fl
     return coefficients, np.asarray(inverse, np.float64), shares
 
 
-def best_slopes(
-    outcome: Survival, lines: Floats, least: float, most: float
-) -> tuple[Floats, Floats]:
+def best_slopes(sets: RiskSets, lines: Floats) -> tuple[Floats, Floats]:
     """Each line's own coefficient within bounds, and minus the log partial likelihood a row.
 
     Ties are taken as Breslow's, which ranks the lines as well.
     """
-    sets = RiskSets.of(outcome.values, outcome.events)
     lines = (lines - lines.mean(axis=1, keepdims=True))[:, sets.order]
-    slopes, losses = np.full(len(lines), min(1.0, most)), np.zeros(len(lines))
+    slopes, losses = np.ones(len(lines)), np.zeros(len(lines))
     reach, moving = _LONGEST_STEP / (np.abs(lines).max(axis=1) + 1e-300), np.arange(len(lines))
     for _ in range(_MAX_STEPS):
         own = lines[moving]
         loss, slope, bend = slope_sums(sets, own, relative_risks(slopes[moving, None] * own)).T
         loss -= slopes[moving] * (own @ sets.events)
         steps = np.clip(slope / (bend + _RIDGE), -reach[moving], reach[moving])
-        steps = np.clip(slopes[moving] + steps, least, most) - slopes[moving]
+        steps = np.clip(slopes[moving] + steps, *_SLOPES) - slopes[moving]
         falls = steps * (slope - steps * bend / 2)
         slopes[moving], losses[moving] = slopes[moving] + steps, loss - falls
         if not len(moving := moving[2 * falls > _NEARLY_SETTLED]):
             break
-    return slopes, losses / len(outcome)
+    return slopes, losses / len(sets.order)

@@ -14,7 +14,7 @@ from pleached.resampling.calibration_kernels import fit_lines, temper
 from pleached.runtime.arrays import Codes, Floats
 
 # Above zero, so that a useless model still ranks the rows as it did.
-MIN_SLOPE, _MAX_NUMERIC_SLOPE = 0.01, 1.5
+_MIN_SLOPE, _MAX_NUMERIC_SLOPE = 0.01, 1.5
 # Two numbers need no more rows than these.
 _MAX_CELLS, _ENOUGH_ROWS = 10_000, 2_000
 _N_ROUNDS = 200
@@ -58,7 +58,7 @@ def fit_temperatures(scores: Floats, labels: Codes) -> tuple[list[Temperature], 
     log_shares -= log_shares.mean()
     every = -(-n_rows // max(_MAX_CELLS // n_classes, _ENOUGH_ROWS))
     some, doubt = np.ascontiguousarray(labels[::every]), CALIBRATION_DOUBT / (n_rows + 2)
-    lines = fit_lines(_tempered(scores[:, ::every]), some, log_shares, doubt, MIN_SLOPE)
+    lines = fit_lines(_tempered(scores[:, ::every]), some, log_shares, doubt, _MIN_SLOPE)
     return [Temperature(float(a), b * log_shares) for a, b, _ in lines], lines[:, 2]
 
 
@@ -97,7 +97,7 @@ def fit_shrinkages(scores: Floats, values: Floats) -> tuple[list[Shrinkage], Flo
     centre = float(values.mean())
     guesses, truth = scores[:, :, 0] - centre, values - centre
     sizes = np.einsum("mi,mi->m", guesses, guesses)
-    slopes = (guesses @ truth / np.where(sizes > 0, sizes, 1)).clip(MIN_SLOPE, _MAX_NUMERIC_SLOPE)
+    slopes = (guesses @ truth / np.where(sizes > 0, sizes, 1)).clip(_MIN_SLOPE, _MAX_NUMERIC_SLOPE)
     losses = np.square(slopes[:, None] * guesses - truth).mean(axis=1)
     return [Shrinkage(slope, centre) for slope in slopes.tolist()], losses
 

@@ -16,14 +16,12 @@ from pleached.hazards.concordance import count_pairs
 from pleached.hazards.curves import Baseline, relative_risks, still_followed
 from pleached.hazards.kernels import RiskSets
 from pleached.hazards.slopes import best_slopes, derivatives
-from pleached.resampling.calibration import MIN_SLOPE, Calibration, Shrinkage, weights_on_simplex
+from pleached.resampling.calibration import Calibration, Shrinkage, weights_on_simplex
 from pleached.resampling.intervals import UNKNOWN, Interval, standard_error, wilson_interval
 from pleached.resampling.metrics import HeldOut, Metric, ProperScore, proper_score
 from pleached.runtime.arrays import Floats
 
 _N_TIMES = 20
-# A forest's leaves are shrunk, so its scores may need stretching.
-_MAX_SLOPE = 3.0
 
 
 def judged_times(horizon: float) -> Floats:
@@ -184,7 +182,7 @@ class CensoredLogLoss(ProperScore):
 
     def calibrate(self, outcome: Outcome, scores: Floats) -> tuple[Sequence[Calibration], Floats]:
         own, lines = cast(Survival, outcome), np.ascontiguousarray(scores[:, :, -1], np.float64)
-        slopes, losses = best_slopes(own, lines, MIN_SLOPE, _MAX_SLOPE)
+        slopes, losses = best_slopes(RiskSets.of(own.values, own.events), lines)
         return _Calibrations(own, lines, slopes), losses
 
     def weights(self, outcome: Outcome, predictions: Floats) -> Floats:

@@ -17,7 +17,9 @@ from pleached.trees.estimator import (
 )
 from pleached.trees.kernels.layout import DEFAULT_ALPHA, DEFAULT_SCOPE, make_rules
 from pleached.trees.parameters import count_features
-from pleached.trees.relative_risk import log_risks
+from pleached.trees.relative_risk import best_slope, log_risks
+
+_EVENTS_TO_CALIBRATE, _TRIAL_TREES = 60, 25
 
 
 class AveragedTrees(ConservativeModel):
@@ -214,5 +216,16 @@ class ConservativeForestSurvival(_Forest, ConservativeSurvival):
         given = locals()
         super().__init__(**{name: given[name] for name in self._get_param_names()})
 
+    def _fit(self, sample: TreeSample, rng: np.random.Generator) -> Ensemble:
+        trees, self._slope = super()._fit(sample, rng), 1.0
+        if sample.targets.sum() >= _EVENTS_TO_CALIBRATE:
+            # Averaged leaves lie too near 1. A small forest shows by how much, on rows it lacks.
+            kept, held = sample.hold_out(1 / 3, rng)
+            binned = kept.binned(self.max_bins, self.n_jobs)
+            nodes = self._make_learner(kept, binned, rng).add_rounds(min(len(trees), _TRIAL_TREES))
+            trial = Ensemble.from_nodes(nodes, binned).mean_leaves(held.values, self.n_jobs)
+            self._slope = best_slope(log_risks(trial[:, 0]), held)
+        return trees
+
     def _log_risks(self, outputs: Array) -> Array:
-        return log_risks(outputs[:, 0])
+        return self._slope * log_risks(outputs[:, 0])

@@ -10,6 +10,7 @@ import numpy as np
 
 from pleached.hazards.curves import relative_risks
 from pleached.hazards.kernels import RiskSets, hazards, log_totals
+from pleached.hazards.slopes import best_slopes
 from pleached.runtime.arrays import Array
 from pleached.trees.binning import TreeSample
 
@@ -32,8 +33,14 @@ def as_ratios(sample: TreeSample) -> TreeSample:
 
 
 def log_risks(mean_ratios: Array) -> Array:
-    """From the mean of the trees' leaves. The prior shrank their logarithm by about this factor."""
-    return (1 + _PRIOR) * np.log(mean_ratios)
+    """From the mean of the trees' leaves."""
+    return np.log(mean_ratios)
+
+
+def best_slope(scores: Array, sample: TreeSample) -> float:
+    assert sample.times is not None
+    sets = RiskSets.of(sample.times, sample.targets, sample.weights)
+    return float(best_slopes(sets, scores[None])[0][0])
 
 
 def partial_log_loss(scores: Array, sample: TreeSample) -> float:
