@@ -17,12 +17,14 @@ nav:
       - walkthroughs/epistasis.md
       - walkthroughs/drugs.md
       - walkthroughs/expression.md
+      - walkthroughs/cohort.md
   - Methods:
       - interactions.md
       - trees.md
       - classifiers.md
       - signature.md
       - models.md
+      - survival.md
   - Reference:
       - files.md
       - scale.md
@@ -34,6 +36,7 @@ nav:
       - benchmarks/trees.md
       - benchmarks/classifiers.md
       - benchmarks/signature.md
+      - benchmarks/survival.md
       - benchmarks/files.md
       - benchmarks/scale.md
       - benchmarks/report.md

@@ -23,7 +23,24 @@ from pleached.hazards.concordance import concordance
 from pleached.resampling.survival_metrics import judged_times
 from pleached.runtime.run import one_blas_thread
 
-TABLES = ["e1684", "prostate", "cancer", "Melanoma", "pharmacoSmoking", "burn", "whas500", "veteran", "wpbc", "cost", "pbc", "GBSG2", "nki70", "NSBCD", "MCLcleaned", "vdv"]
+TABLES = [
+    "e1684",
+    "prostate",
+    "cancer",
+    "Melanoma",
+    "pharmacoSmoking",
+    "burn",
+    "whas500",
+    "veteran",
+    "wpbc",
+    "cost",
+    "pbc",
+    "GBSG2",
+    "nki70",
+    "NSBCD",
+    "MCLcleaned",
+    "vdv",
+]
 N_FOLDS, WIDE = 5, 100
 
 

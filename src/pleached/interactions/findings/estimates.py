@@ -190,8 +190,7 @@ class Estimator:
 
     def subject(self, class_index: int) -> str:
         if isinstance(self.outcome, Survival):
-            kind = "cause-specific hazard" if self.outcome.coding.is_cause_specific else "hazard"
-            return f"the {kind} of {self.outcome.name} = {self.outcome.coding.event}"
+            return f"the {self._hazard} of {self._class(class_index)}"
         return f"the chance of {self._class(class_index)}" if self.is_share else self.outcome.name
 
     def estimate(
@@ -203,7 +202,7 @@ class Estimator:
         measure = {
             "logit": f"ratio of the odds of {self._class(class_index)}",
             "log": f"ratio of {subject}",
-            "hazard": f"ratio of hazard ratios for {subject},"
+            "hazard": f"ratio of {self._hazard} ratios for {self._class(class_index)}"
             if of_group
             else f"ratio of {subject}",
             "rank": f"change in the normal score of {subject}",
@@ -311,7 +310,16 @@ class Estimator:
         present = np.flatnonzero(np.bincount(self.outcome.values))
         return str(self.outcome.classes[present[1 if len(present) == 2 else class_index]])
 
+    @property
+    def _hazard(self) -> str:
+        is_one_of_several = (
+            isinstance(self.outcome, Survival) and self.outcome.coding.is_cause_specific
+        )
+        return "cause-specific hazard" if is_one_of_several else "hazard"
+
     def _class(self, class_index: int) -> str:
+        if isinstance(self.outcome, Survival):
+            return f"{self.outcome.name} = {self.outcome.coding.event}"
         label = self._label(class_index)
         return self.outcome.name if label is None else f"{self.outcome.name} = {label}"
 
