@@ -150,3 +150,8 @@ def test_a_model_from_rotterdam_holds_in_the_german_trial(public_data):
     shared = [name for name in second if name in first and name != "pid"]
     model = pleached.compare_models(first[shared], "status", time="rfstime", folds=2).model
     assert model.validate(second).metrics["concordance"].value >= 0.67
+
+
+def test_a_small_study_with_a_clear_effect_beats_the_baseline():
+    result = pleached.compare_models(cohort(100), "dead", time="days", models="cox", **FEW)
+    assert result.comparison.p_value_baseline < 0.05

@@ -81,3 +81,7 @@ def test_a_treatments_effect_is_given_in_each_subgroup(public_data):
 def test_options_for_other_outcomes_are_refused(options):
     with pytest.raises(pleached.InputError, match="leave out"):
         pleached.find_interactions(*cohort(n_rows=100), **options)
+
+
+def test_the_transformer_takes_a_structured_outcome():
+    assert pleached.InteractionFeatures().fit(*cohort()).groups_ == [(0, 1)]

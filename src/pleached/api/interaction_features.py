@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pleached.api.interactions import find_interactions
 from pleached.dataset.arrays import raw_table
+from pleached.dataset.events import event_and_time_fields
 from pleached.dataset.interpret import declared_labels
 from pleached.dataset.labels import distinct_names
 from pleached.dataset.prepare import as_table_like
@@ -54,6 +55,8 @@ class InteractionFeatures(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         if _is_frame(X):
             validate_data(self, X, y, skip_check_array=True)
+        elif event_and_time_fields(y):
+            X = validate_data(self, X, ensure_all_finite="allow-nan", ensure_min_samples=2)
         else:
             X, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
         settings = self.get_params()

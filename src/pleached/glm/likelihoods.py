@@ -17,7 +17,7 @@ from pleached.constants import MIN_CLASS_SIZE, OUTLIER_LIMIT
 from pleached.dataset.outcome import Categorical, Numeric, Outcome, Survival
 from pleached.glm.tails import Score, Tail, bernoulli_tail, least_squares_tail, poisson_tail
 from pleached.hazards.curves import relative_risks
-from pleached.hazards.kernels import RiskSets, hazards, log_totals, risk_set_means
+from pleached.hazards.kernels import RiskSets, hazards, log_totals, risk_set_means, squared_shares
 from pleached.runtime.arrays import Floats
 
 _LARGEST_EXPONENT = 200.0
@@ -81,6 +81,10 @@ class Likelihood(ABC):
     def curvature(self, predictor: Floats, weight: Floats, column: Floats) -> Floats:
         """How fast one output's residuals fall as its predictor moves along a column."""
         return weight * column
+
+    def own_curvature(self, predictor: Floats, weight: Floats) -> Floats:
+        """The same for each row's own predictor alone, in every output."""
+        return weight
 
     def influence(self, predictor: Floats, residual: Floats, column: Floats) -> Floats:
         """Each row's own share of a column's score, in one output."""
@@ -296,7 +300,7 @@ class Cox(Likelihood):
     sets: RiskSets
     has_known_variance = is_coupled = True
     # Most of its deviance is the log of the number at risk, which no fit can remove.
-    strictness = 20.0
+    strictness = 5.0
 
     @classmethod
     def of(cls, outcome: Survival) -> Self:
@@ -317,6 +321,11 @@ class Cox(Likelihood):
 
     def curvature(self, predictor: Floats, weight: Floats, column: Floats) -> Floats:
         return weight * column - (weight > 0) * self._centres(predictor, column)[1]
+
+    def own_curvature(self, predictor: Floats, weight: Floats) -> Floats:
+        """It takes ties roughly, so it is held above a tenth of the weight."""
+        own = weight - squared_shares(self.sets, relative_risks(predictor[0]))
+        return np.maximum(own, weight / 10)
 
     def influence(self, predictor: Floats, residual: Floats, column: Floats) -> Floats:
         """Lin and Wei's score residuals."""

@@ -59,8 +59,9 @@ class PenalisedFit:
         """Fit at these penalties, and give the coefficients."""
         objective = self.deviance / 2 + self._penalty(self.coefficients, l1, l2)
         for _ in range(_MAX_STEPS):
+            weight = self._likelihood.own_curvature(self._predictor, self._state.weight)
             # Moving every class at once overshoots, by Friedman's factor.
-            weight, n_outputs = self._state.weight, len(self._predictor)
+            n_outputs = len(self._predictor)
             weight = weight * n_outputs / (n_outputs - 1) if n_outputs > 1 else weight
             steps, moves = descend(
                 self._columns,

@@ -110,6 +110,20 @@ def log_totals(sets: RiskSets, risks: Floats) -> Floats:
 
 
 @kernel
+def squared_shares(sets: RiskSets, risks: Floats) -> Floats:
+    """For each row, the sum of its squared shares of the risk, at the events up to its time."""
+    steps, out, at_risk = np.empty((2, len(sets.ends))), np.empty(len(risks)), _TINY
+    for run in range(len(sets.ends)):
+        at_risk += _tied_sums(sets, run, risks)[0]
+        count, weight = _count_events(sets, run)
+        steps[0, run] = steps[1, run] = count * weight / at_risk / at_risk
+    _accumulate(sets, steps, out)
+    for row in range(len(risks)):
+        out[row] *= risks[row] ** 2
+    return out
+
+
+@kernel
 def risk_set_means(sets: RiskSets, risks: Floats, products: Floats) -> tuple[Floats, Floats]:
     """A column's mean among those at risk, given its `products` with the risks.
 

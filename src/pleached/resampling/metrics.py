@@ -101,6 +101,10 @@ class ProperScore(Metric):
     def constant(self, outcome: Outcome) -> Floats:
         """(n_outputs,) the best prediction that ignores the features."""
 
+    def constant_for(self, outcome: Outcome, split: Split) -> Floats:
+        """The same as a rival in one fold. So few numbers gain nothing by seeing its test rows."""
+        return self.constant(outcome)
+
     @abstractmethod
     def calibrate(self, outcome: Outcome, scores: Floats) -> tuple[Sequence[Calibration], Floats]:
         """For each of (models, rows, outputs) held-out scores, its calibration and mean loss."""

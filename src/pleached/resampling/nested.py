@@ -61,8 +61,10 @@ class NestedResult(Generic[Choice]):
 
     def constant(self) -> HeldOut:
         """The predictions of a model that ignores the features."""
-        constant = proper_score(self.study.outcome).constant(self.study.outcome)
-        return self._held_out([np.tile(constant, (len(split.test), 1)) for split in self.splits])
+        constant = partial(proper_score(self.study.outcome).constant_for, self.study.outcome)
+        return self._held_out(
+            [np.tile(constant(each), (len(each.test), 1)) for each in self.splits]
+        )
 
     def _held_out(self, predictions: Sequence[Floats]) -> HeldOut:
         return HeldOut(self.study.outcome, self.study.dependence, self.splits, predictions)

@@ -19,9 +19,12 @@ from pleached.hazards.slopes import best_slopes, derivatives
 from pleached.resampling.calibration import Calibration, Shrinkage, weights_on_simplex
 from pleached.resampling.intervals import UNKNOWN, Interval, standard_error, wilson_interval
 from pleached.resampling.metrics import HeldOut, Metric, ProperScore, proper_score
+from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Floats
 
 _N_TIMES = 20
+# The log-loss takes only every fifth. Between closer times, a small study often has no event.
+_EVERY = 5
 
 
 def judged_times(horizon: float) -> Floats:
@@ -72,12 +75,13 @@ def expected_events(outcome: Survival, predictions: Floats) -> Floats:
 
 
 def _last_interval(outcome: Survival, predictions: Floats) -> tuple[Floats, Floats, Floats]:
-    """The cumulative hazards at the judged times around each row's, and how far it came between."""
-    steps, rows = (
-        np.minimum(outcome.values / outcome.horizon, 1) * _N_TIMES,
-        np.arange(len(outcome)),
-    )
-    places = judged_times(outcome.horizon)[:-1].searchsorted(outcome.values)
+    """The cumulative hazards at the judged times around each row's, and how far it came between.
+
+    The predictions may be those for every so many of the times.
+    """
+    count, rows = predictions.shape[1], np.arange(len(outcome))
+    steps = np.minimum(outcome.values / outcome.horizon, 1) * count
+    places = np.linspace(0, outcome.horizon, count + 1)[1:-1].searchsorted(outcome.values)
     starts, stops = (relative_risks(predictions[rows, each]) for each in (places - 1, places))
     return starts * (places > 0), stops, (steps - places).clip(0, 1)
 
@@ -158,9 +162,9 @@ class IntegratedBrier(Metric):
 
 
 class CensoredLogLoss(ProperScore):
-    """Minus the log of the chance of what was seen, up to the horizon: of an event between two
-    judged times, or of lasting so long. Settings and weights go by the partial likelihood, which
-    is the same with the baseline left free.
+    """Minus the log of the chance of what was seen, up to the horizon: of an event in one
+    quarter of that time, or of lasting so long. Settings and weights go by the partial
+    likelihood, which is the same with the baseline left free.
     """
 
     name = "log_loss"
@@ -171,7 +175,7 @@ class CensoredLogLoss(ProperScore):
 
     def losses(self, outcome: Outcome, predictions: Floats) -> Floats:
         own = cast(Survival, outcome)
-        starts, stops, shares = _last_interval(own, predictions)
+        starts, stops, shares = _last_interval(own, predictions[:, _EVERY - 1 :: _EVERY])
         of_event = starts - np.log(-np.expm1(starts - stops) + 1e-300)
         is_seen = own.events & (own.values <= own.horizon)
         return np.where(is_seen, of_event, starts + shares * (stops - starts))
@@ -179,6 +183,10 @@ class CensoredLogLoss(ProperScore):
     def constant(self, outcome: Outcome) -> Floats:
         scores = np.zeros((1, len(outcome)))
         return _Calibrations(cast(Survival, outcome), scores, np.ones(1))[0](np.zeros((1, 1)))[0]
+
+    def constant_for(self, outcome: Outcome, split: Split) -> Floats:
+        """A whole curve would gain by seeing the test rows."""
+        return self.constant(outcome.take_rows(split.train))
 
     def calibrate(self, outcome: Outcome, scores: Floats) -> tuple[Sequence[Calibration], Floats]:
         own, lines = cast(Survival, outcome), np.ascontiguousarray(scores[:, :, -1], np.float64)

@@ -38,6 +38,8 @@ BASELINE = 0
 
 _MAX_WEIGHTS_PER_RULE = 50
 _MAX_WEIGHTS = 400
+# A longer rule only puts its training events in order.
+_EVENTS_PER_WEIGHT = 2
 # A nominal feature may carry a weight for each of its levels.
 _WEIGHTS_PER_ASKED_FEATURE = 4
 # Steps ever closer together find the last rule within `max_features`.
@@ -228,6 +230,8 @@ def _fit_lasso(
         for C in grid.tolist():
             (weights,) = fit.move_to(unit / C, 0.0) if unit / C < entry else fit.coefficients
             support = np.flatnonzero(weights[:-1])
+            if np.sum(support < len(source)) > likelihood.max_columns / _EVENTS_PER_WEIGHT:
+                return
             yield (Solution(C, support, weights[support], np.zeros(0)),)
 
     steps, is_cut = _walk_while_short(study, source, lasso, Cs)
