@@ -107,11 +107,20 @@ def least_squares_weights(residuals: Floats) -> Floats:
     gram = residuals @ residuals.T
     gram /= gram.diagonal().min() or 1.0
     gram += np.eye(len(gram)) * EQUAL_WEIGHT_ROWS / residuals.shape[1]
+    return weights_on_simplex(gram, np.zeros(len(gram)))
+
+
+def weights_on_simplex(gram: Floats, aim: Floats) -> Floats:
+    """Those that sum to 1 and minimise w·gram·w / 2 − aim·w, dropping any that turn negative."""
     used, weights = np.arange(len(gram)), np.zeros(len(gram))
-    while (own := np.linalg.solve(gram[np.ix_(used, used)], np.ones(len(used)))).min() < 0:
+    while True:
+        free, pull = np.linalg.solve(
+            gram[np.ix_(used, used)], np.c_[aim[used], np.ones(len(used))]
+        ).T
+        if (own := free + pull * (1 - free.sum()) / pull.sum()).min() >= 0:
+            weights[used] = own
+            return _without_traces(weights)
         used = np.delete(used, own.argmin())
-    weights[used] = own
-    return _without_traces(weights / weights.sum())
 
 
 def _without_traces(weights: Floats) -> Floats:
