@@ -15,6 +15,7 @@ _MODULES = {
     "api.interaction_features": ["InteractionFeatures"],
     "api.reading": ["read"],
     "api.signature": ["find_signature"],
+    "api.synergy": ["find_synergy"],
     "learners.estimators": [
         "BayesRule",
         "DiscreteNB",

@@ -9,6 +9,7 @@ from pleached.api.comparison import ComparisonResult, compare_classifiers
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
 from pleached.api.signature import SignatureResult, find_signature
+from pleached.api.synergy import SynergyResult, find_synergy, screen_in_table
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.outcome import Task
 from pleached.learners.registry import find_learners
@@ -29,7 +30,8 @@ class LeftOut:
 class AnalysisResult(Result):
     """Each analysis's own result. One that was left out is `None`, and `left_out` says why."""
 
-    interactions: InteractionResult
+    interactions: InteractionResult | None = None
+    synergy: SynergyResult | None = None
     comparison: ComparisonResult | None = None
     signature: SignatureResult | None = None
 
@@ -50,6 +52,8 @@ def analyze(
     **search: Any,
 ) -> AnalysisResult:
     """Find interactions and, if the outcome is a class, compare classifiers and seek a signature.
+
+    A DataFrame that is plainly a drug screen goes to `find_synergy` instead.
 
     Args:
         X: A DataFrame, an array, or a Dataset from `read`.
@@ -72,6 +76,11 @@ def analyze(
         "n_jobs": n_jobs,
         "progress": progress,
     }
+    if screen := screen_in_table(X, y, search):
+        shared = {name: search[name] for name in ("fdr", "max_order") if name in search}
+        found = find_synergy(screen, **shared, n_jobs=n_jobs, progress=progress)
+        parts_of_screen = {**found.sections, "left_out": []}
+        return AnalysisResult(found.dataset, found.options, parts_of_screen, synergy=found)
     further: dict[str, Callable[..., Result]] = {
         "comparison": partial(compare_classifiers, models=families),
         "signature": partial(find_signature, max_features=max_features),

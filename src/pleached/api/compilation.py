@@ -12,6 +12,7 @@ import numpy as np
 
 from pleached.api.analysis import analyze
 from pleached.api.interactions import find_interactions
+from pleached.api.synergy import find_synergy
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.demo import simulate_cohort
 from pleached.dataset.outcome import Categorical, Numeric
@@ -50,6 +51,8 @@ def compile_kernels(progress: Progress) -> None:
     numeric = _mixed_table(0, np.float64, "F")
     jobs.append(partial(find_interactions, numeric, method="paths", max_order=2))
     jobs.append(partial(find_interactions, numeric, exposure=0))
+    a, b = np.indices((4, 4)).reshape(2, -1)
+    jobs.append(partial(find_synergy, {"a": a, "b": b, "viability": 1 / (1 + a + b)}))
     for done, job in enumerate(jobs):
         progress("Compiling", done, len(jobs))
         job()

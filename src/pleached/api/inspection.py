@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pleached.api.synergy import inspect_screen, open_wells, screen_in_file
 from pleached.dataset.blockwise import row_blocks
 from pleached.dataset.dataset import SetAside
 from pleached.dataset.interpret import Interpreter
@@ -28,7 +29,16 @@ _MAX_LEVELS = 12
 
 def inspect_file(path: Path, request: Request) -> Document:
     """What an analysis of the file would start from, as plain values. It needs no target."""
-    contents = request.open(path)
+    if screen := screen_in_file(path, request):
+        found = _inspect_contents(open_wells(path, request), path, request)
+        return found | {
+            "likely_outcomes": [screen.dataset.outcome.name],
+            "screen": inspect_screen(screen),
+        }
+    return _inspect_contents(request.open(path), path, request)
+
+
+def _inspect_contents(contents: Contents, path: Path, request: Request) -> Document:
     set_aside: Sequence[SetAside]
     notes: Sequence[str]
     covariates: list[Vector] = []

@@ -20,6 +20,7 @@ from pleached.report.interactions.summary import columns_of, estimate_rows, flat
 from pleached.runtime.errors import InputError
 from pleached.runtime.progress import Progress, silent
 from pleached.runtime.run import Run
+from pleached.synergy.bliss_scale import bliss_sections
 
 _JOINERS = re.compile(r"[:*]| x ")
 _HEADING = re.compile(
@@ -247,7 +248,10 @@ def find_interactions(
     settings = asdict(replace(options, forms={})) | {"seed": run.seed}
     del settings["forms"]
     sections: dict[str, Any] = {}
-    if dataset.strata is None:
+    if options.scale == "bliss":
+        settings |= {"by": dataset.strata.names[0]} if dataset.strata else {}
+        sections |= bliss_sections(dataset, options, run)
+    elif dataset.strata is None:
         sections["interactions"] = find(dataset, options, run)
     else:
         settings["by"] = dataset.strata.names[0]

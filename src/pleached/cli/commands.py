@@ -17,6 +17,7 @@ from pleached.cli.options import (
     RunOptions,
 )
 from pleached.cli.process import unwinding_on_interrupt
+from pleached.cli.synergy import analysed_as_matrices, analysed_as_screen, synergy_command
 from pleached.runtime.errors import ResourceError, listed
 from pleached.runtime.progress import Progress
 
@@ -69,6 +70,8 @@ def analyze_command(
     from pleached.api.analysis import analyze
     from pleached.cli.run import analyse_file
 
+    if analysed_as_screen(path, data, search, run):
+        return
     analyse_file(
         path,
         data,
@@ -93,6 +96,8 @@ def interactions_command(
     from pleached.api.interactions import find_interactions
     from pleached.cli.run import analyse_file
 
+    if analysed_as_matrices(path, data, search, run):
+        return
     analyse_file(
         path,
         data,
@@ -172,14 +177,16 @@ def inspect_command(
     from pleached.report.inspection import describe_file, summarise
 
     found = inspect_file(path, data.request())
-    if found["likely_outcomes"]:
+    if "screen" in found:
+        data = replace(data, transpose=None, log_cpm=None)
+    elif found["likely_outcomes"]:
         data = replace(data, target=found["likely_outcomes"][0])
     else:
         # A CLS file matches by position, so it is suggested and never taken unasked.
         labels = sorted(path.parent.glob("*.cls")) if found["reader"] == "gct" else []
         sheet = data.samples or (labels[0] if len(labels) == 1 else Path("SHEET"))
         data = replace(data, target=None if sheet in labels else "COLUMN", samples=sheet)
-    found["next"] = _command_line(path, data)
+    found["next"] = _command_line(path, data, "synergy" if "screen" in found else "analyze")
     if json:
         sys.stdout.buffer.write(to_json(found).encode())
         return
@@ -189,9 +196,9 @@ def inspect_command(
     print_lines(["", f"Next: {found['next']}"])
 
 
-def _command_line(path: Path, data: DataOptions) -> str:
+def _command_line(path: Path, data: DataOptions, command: str) -> str:
     """The command that analyses the file with these options, quoted for a shell."""
-    words = ["pleached", "analyze", f"./{path}" if str(path).startswith("-") else str(path)]
+    words = ["pleached", command, f"./{path}" if str(path).startswith("-") else str(path)]
     for name, value in asdict(data).items():
         option = "as" if name == "types" else name.replace("_", "-")
         if isinstance(value, bool):
@@ -248,4 +255,5 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "predict": predict_command,
     "report": report_command,
     "signature": signature_command,
+    "synergy": synergy_command,
 }

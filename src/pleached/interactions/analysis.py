@@ -7,7 +7,6 @@ import numpy as np
 from pleached.dataset.copies import find_copies
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.units import dependence_length, in_blocks
-from pleached.interactions.bliss import bliss
 from pleached.interactions.confirm import confirm
 from pleached.interactions.questions import Options, notes_on_candidates, with_exposure_searched
 from pleached.interactions.results import Block, Interactions
@@ -43,8 +42,6 @@ def find(
         question="candidates" if options.candidates is not None else question,
     )
     dataset = with_exposure_searched(dataset, options.exposure)
-    if scale == "bliss":
-        return bliss(dataset, options, empty)
     if dataset.features.n_columns < 2:
         return replace(empty, not_tested="fewer than two features")
     dataset, notes = _independent_rows(dataset)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from pleached.report.document import Document
+from pleached.report.synergy.summary import describe_inspected
 from pleached.report.text import Summary, counted, percent
 from pleached.runtime.errors import listed
 
@@ -26,6 +27,7 @@ def describe_file(found: Document) -> list[str]:
         f"giving {counted(found['n_features'], 'feature')}{f' ({kinds})' if kinds else ''}.",
         missing,
         *found["notes"],
+        *(describe_inspected(found["screen"]) if "screen" in found else ()),
     ]
 
 

@@ -16,6 +16,8 @@ from pleached.report.interactions import summary as interactions_summary
 from pleached.report.page.chapter import Chapter, Figure
 from pleached.report.signature import page as signature_page
 from pleached.report.signature import summary as signature_summary
+from pleached.report.synergy import page as synergy_page
+from pleached.report.synergy import summary as synergy_summary
 from pleached.report.text import Summary, confounding, counted
 from pleached.runtime.errors import first_few
 
@@ -27,12 +29,14 @@ _MODULES = {
     "blocks": (interactions_summary, interactions_page),
     "comparison": (comparison_summary, comparison_page),
     "signature": (signature_summary, signature_page),
+    "synergy": (synergy_summary, synergy_page),
 }
 _TABLES = {
     "interactions": ("interactions.tsv", "wells.tsv", "main_effects.tsv", "subgroups.tsv"),
     "comparison": ("comparison.tsv", "confusion.tsv"),
     "predictions": ("predictions.tsv",),
     "signature": ("signature.tsv", "rule.tsv"),
+    "synergy": ("synergy.tsv", "wells.tsv", "left_out.tsv"),
 }
 _MAX_SET_ASIDE = 5
 
@@ -49,6 +53,8 @@ def describe_data(document: Document) -> list[str]:
         f"{counted(data['n_samples'], 'sample')}, {counted(data['n_features'], 'feature')}; "
         f"outcome '{data['target']}' ({kind})."
     )
+    if "synergy" in document:
+        opening = synergy_summary.describe_screen(document)
     if set_aside := [f"{entry['column']} ({entry['reason']})" for entry in data["set_aside"]]:
         opening += f" Set aside: {first_few(set_aside, _MAX_SET_ASIDE)}."
     return [opening, *data["notes"]]
@@ -56,6 +62,7 @@ def describe_data(document: Document) -> list[str]:
 
 def summarise(document: Document) -> list[Summary]:
     summaries = [each for module, _ in _present(document) for each in module.summarise(document)]
+    summaries = synergy_summary.levels_together(document) or summaries
     if warning := confounding(document["data"].get("confounded", ())):
         summaries.insert(0, Summary("Class and batch are confounded", remarks=tuple(warning)))
     if sentences := _left_out(document):

@@ -44,7 +44,7 @@ _CELLS_GUIDE = (
 )
 _WELLS_GUIDE = (
     "Each picture shows the inhibition at each combination of doses, what the drugs would give if "
-    "they acted independently, and the excess. Orange is synergy, and blue is antagonism."
+    "they acted independently, and the excess. Orange is more inhibition, and blue is less."
 )
 
 
@@ -192,7 +192,7 @@ class _DoseGrids(Search):
             return f"No group was confirmed {self._rate}."
         # A larger combination is tested beyond its pairs, which may point the other way.
         kinds = {group["direction"] if group["order"] == 2 else "" for group in self.confirmed}
-        kind = kinds.pop() if len(kinds) == 1 and all(kinds) else "a joint effect"
+        kind = kinds.pop() if len(kinds) == 1 and not kinds & {"", "mixed"} else "a joint effect"
         combinations = counted(len(self.confirmed), "combination")
         return f"{kind.capitalize()} was confirmed for {combinations}, {self._rate}."
 

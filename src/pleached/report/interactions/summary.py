@@ -72,7 +72,7 @@ def _summary(document: Document, level: str | None, section: Section, n_estimate
     where = "" if level is None else f" where {document['settings']['by']} is {level}"
     title = f"Features that act together{where} ({promise})"
     if section["scale"] == "bliss" and section["groups"]:
-        rows = tuple(map(_bliss_row, section["groups"][: 2 * _MAX_SHOWN]))
+        rows = tuple(map(bliss_row, section["groups"][: 2 * _MAX_SHOWN]))
         return Summary(title, rows, (*_not_tested(section), *section["notes"]))
     if section["not_tested"]:
         return Summary(title, (), (*_not_tested(section), *section["notes"]))
@@ -172,15 +172,16 @@ def _row(group: Record, n_gathered: int) -> tuple[str, ...]:
     )
 
 
-def _bliss_row(group: Record) -> tuple[str, ...]:
+def bliss_row(group: Record) -> tuple[str, ...]:
     estimate = group["estimate"]
     excess = f"mean Bliss excess {estimate['value']:+z.0f}"
     if group["q_value"] is None:
-        return name_of(group), excess, group["direction"], "", "not tested"
+        return name_of(group), excess, "", "", "not tested"
     excess += f" ({estimate['low']:+z.0f} to {estimate['high']:+z.0f})"
     verdict = "confirmed" if group["confirmed"] else "not confirmed"
     verdict += " beyond its pairs" if group["order"] > 2 else ""
-    return name_of(group), excess, group["direction"], q_text(group["q_value"]), verdict
+    direction = group["direction"] if group["confirmed"] else ""
+    return name_of(group), excess, direction, q_text(group["q_value"]), verdict
 
 
 def _findings(

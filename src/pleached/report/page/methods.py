@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pleached.report.document import Document
 from pleached.report.interactions.summary import Section, sections_of
 from pleached.report.page.chapter import Method
+from pleached.report.synergy.methods import screen_method
 from pleached.report.text import counted
 from pleached.runtime.errors import first_few
 
@@ -38,6 +39,8 @@ def methods(document: Document) -> list[Method]:
         paragraphs.append(_comparison(document["comparison"]))
     if "signature" in document:
         paragraphs.append(_signature(document["signature"]))
+    if "synergy" in document:
+        paragraphs.append(screen_method(document["synergy"], _BLISS, _BENJAMINI))
     return paragraphs
 
 
@@ -74,7 +77,7 @@ def _search(document: Document, section: Section) -> Method:
     if section["scale"] == "bliss":
         return Method(
             "The inhibition by each combination of drugs was compared, well by well, with Bliss "
-            "independence (Bliss 1939). The mean excess was tested by a t test, for three or more "
+            "independence (Bliss 1939). The excess was tested by t tests, for three or more "
             f"drugs beyond that of their parts, and combinations were confirmed at {rate}.",
             [_BLISS],
         )

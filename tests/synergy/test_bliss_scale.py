@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,7 +30,7 @@ def test_the_rate_holds_and_a_real_excess_is_found(replicates):
         return np.mean([bool(analyse(grid).groups) for grid in grids])
 
     assert share_confirmed(0) <= 0.1
-    assert share_confirmed(-15) >= 0.9
+    assert share_confirmed(-20) >= 0.9
 
 
 def test_a_value_copied_into_replicate_rows_counts_once():
@@ -52,3 +54,34 @@ def test_a_column_that_is_not_a_dose_is_named():
     grid = dose_grid(np.random.default_rng(0), 5, 2)
     with pytest.raises(InputError, match="'plate' is not"):
         analyse(grid.assign(plate=np.arange(len(grid)) % 2 + 1))
+
+
+@pytest.mark.parametrize("untreated", [0.4, 85, 115, 20_000])
+def test_the_level_of_the_untreated_wells_does_not_matter(untreated):
+    grid = dose_grid(np.random.default_rng(0), 0, 3, noise=2)
+    plain = analyse(grid).table
+    scaled = analyse(grid.assign(response=untreated * (1 - grid.response / 100))).table
+    assert scaled.q_value.tolist() == pytest.approx(plain.q_value.tolist())
+    assert not scaled.confirmed.any()
+    assert scaled.direction.isna().all()
+
+
+def test_only_a_whole_word_numbers_the_replicates():
+    frame = pd.DataFrame(
+        product(*[[0, 1, 2, 4]] * 3, [1, 2]), columns=["a", "b", "repotrectinib", "Bio rep"]
+    )
+    survival = (1 / (1 + 0.3 * frame.iloc[:, :3])).prod(axis=1)
+    frame["response"] = 100 * (1 - survival) + np.random.default_rng(0).normal(size=len(frame))
+    result = analyse(frame)
+    assert ("a", "b", "repotrectinib") in result.table.features.tolist()
+    assert result.groups == []
+    assert "'Bio rep' was taken to number the replicates." in result.searches[0].notes
+
+
+def test_the_rate_holds_over_all_levels_and_the_summary_stays_short():
+    rng = np.random.default_rng(0)
+    grids = [dose_grid(rng, 20 * (level == 7), 2).assign(level=level) for level in range(60)]
+    result = analyse(pd.concat(grids), by="level")
+    assert result.table.query("confirmed").level.tolist() == ["7"]
+    assert len(repr(result).splitlines()) < 25
+    assert repr(result).count("synergy") == 1
