@@ -22,6 +22,7 @@ nav:
       - trees.md
       - classifiers.md
       - signature.md
+      - synergy.md
   - Reference:
       - files.md
       - scale.md
@@ -33,6 +34,7 @@ nav:
       - benchmarks/trees.md
       - benchmarks/classifiers.md
       - benchmarks/signature.md
+      - benchmarks/synergy.md
       - benchmarks/files.md
       - benchmarks/scale.md
       - benchmarks/report.md

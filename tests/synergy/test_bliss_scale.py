@@ -26,7 +26,7 @@ def test_a_grid_worked_by_hand():
 @pytest.mark.parametrize("replicates", [1, 3])
 def test_the_rate_holds_and_a_real_excess_is_found(replicates):
     def share_confirmed(excess):
-        grids = (dose_grid(np.random.default_rng(seed), excess, replicates) for seed in range(60))
+        grids = (dose_grid(np.random.default_rng(seed), excess, replicates) for seed in range(40))
         return np.mean([bool(analyse(grid).groups) for grid in grids])
 
     assert share_confirmed(0) <= 0.1

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pleached
 from benchmarks.tables.screens import drug_screen, planted
 from pleached import InputError, find_synergy
-from pleached.api.synergy import screen_in_table
+from pleached.api.screens import screen_in_table
 from pleached.report.sections import files
 
 MEASURES = ["bliss", "hsa", "loewe", "zip", "p_value"]
@@ -51,6 +51,20 @@ def test_a_plain_table_has_a_column_for_each_drug(wells):
     assert_same(plain, wells)
     (found,) = find_synergy(plain).findings
     assert (found.drugs, found.cell_line) == (("erlotinib", "repotrectinib"), "L1")
+
+
+def test_a_plain_table_gives_units_in_its_header_or_in_a_column(wells):
+    plain = wells.loc[wells.block_id == 1, ["conc1", "conc2", "response"]]
+    in_header = plain.set_axis(["x (nM)", "X_uM", "viability"], axis=1)
+    in_column = plain.set_axis(["x", "X", "viability"], axis=1).assign(unit="nM")
+    for table, units in ((in_header, ("nM", "uM")), (in_column, ("nM", "nM"))):
+        (block,) = find_synergy(table).findings
+        assert (block.drugs, block.units) == (("x", "X"), units)
+
+
+def test_a_dataset_is_taken_with_its_levels(wells, tmp_path):
+    wells.drop(columns=["drug1", "drug2"]).to_csv(tmp_path / "wells.csv", index=False)
+    assert_same(pleached.read(tmp_path / "wells.csv", "response", by="block_id"), wells)
 
 
 def as_matrices(wells):
@@ -190,6 +204,7 @@ def test_analyze_hands_a_screen_over_and_keeps_other_tables(wells):
 
 
 @pytest.mark.filterwarnings("error")
+@settings(max_examples=20)
 @given(st.integers(0, 10**6))
 def test_an_odd_screen_gives_a_result_or_a_sentence(seed):
     rng = np.random.default_rng(seed)

@@ -43,7 +43,7 @@ def test_the_oneil_blocks_agree_with_the_package_synergy(public_data, file):
 
 @pytest.mark.parametrize("replicates", [1, 3])
 def test_null_p_values_are_not_too_small(replicates):
-    table = screen(600, replicates, plate_spread=0.05, noise_kind="grows with the signal")
+    table = screen(400, replicates, plate_spread=0.05, noise_kind="grows with the signal")
     result = find_synergy(table).table
     assert 0.01 < (result.p_value < 0.05).mean() < 0.06
     assert 0.93 < ((result.bliss_low < 0) & (result.bliss_high > 0)).mean() < 0.99

@@ -8,8 +8,9 @@ from typing import Any
 from pleached.api.comparison import ComparisonResult, compare_classifiers
 from pleached.api.interactions import InteractionResult, find_interactions
 from pleached.api.result import Result
+from pleached.api.screens import screen_in_table
 from pleached.api.signature import SignatureResult, find_signature
-from pleached.api.synergy import SynergyResult, find_synergy, screen_in_table
+from pleached.api.synergy import SynergyResult, find_synergy
 from pleached.dataset.dataset import Dataset
 from pleached.dataset.outcome import Task
 from pleached.learners.registry import find_learners

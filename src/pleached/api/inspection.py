@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pleached.api.synergy import inspect_screen, open_wells, screen_in_file
+from pleached.api.screens import inspect_screen, open_wells, screen_in_file
 from pleached.dataset.blockwise import row_blocks
 from pleached.dataset.dataset import SetAside
 from pleached.dataset.interpret import Interpreter
@@ -33,6 +33,7 @@ def inspect_file(path: Path, request: Request) -> Document:
         found = _inspect_contents(open_wells(path, request), path, request)
         return found | {
             "likely_outcomes": [screen.dataset.outcome.name],
+            "set_aside": plain(screen.dataset.set_aside),
             "screen": inspect_screen(screen),
         }
     return _inspect_contents(request.open(path), path, request)

@@ -60,7 +60,8 @@ def _analyse_screen(
     run: RunOptions,
     screen: "Screen | None" = None,
 ) -> None:
-    from pleached.api.synergy import find_synergy, open_screen
+    from pleached.api.screens import open_screen
+    from pleached.api.synergy import find_synergy
     from pleached.cli.run import analyse
 
     def work(progress: Progress) -> "Result":
@@ -76,7 +77,7 @@ def analysed_as_screen(
     path: Path, data: DataOptions, search: InteractionOptions, run: RunOptions
 ) -> bool:
     """Analyse the file if it is a screen, and no option asks for another kind of search."""
-    from pleached.api.synergy import screen_in_file
+    from pleached.api.screens import screen_in_file
 
     if search != InteractionOptions(search.max_order, search.fdr):
         return analysed_as_matrices(path, data, search, run)
@@ -91,7 +92,7 @@ def analysed_as_matrices(
 ) -> bool:
     """Search on the Bliss scale, if that is asked of a file of dose matrices."""
     from pleached.api.interactions import find_interactions
-    from pleached.api.synergy import matrices_as_dataset
+    from pleached.api.screens import matrices_as_dataset
     from pleached.cli.run import analyse
 
     is_bliss = (search.scale or "").casefold() == "bliss"

@@ -15,6 +15,8 @@ _HEADER = ("name", "type", "missing", "values", "read as")
 
 
 def describe_file(found: Document) -> list[str]:
+    if "screen" in found:
+        return [f"{found['file']}: {found['format']}.", *describe_inspected(found["screen"])]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items())
     cells, columns = found["missing"]["cells"], found["missing"]["columns"]
     missing = "No values are missing."
@@ -27,11 +29,12 @@ def describe_file(found: Document) -> list[str]:
         f"giving {counted(found['n_features'], 'feature')}{f' ({kinds})' if kinds else ''}.",
         missing,
         *found["notes"],
-        *(describe_inspected(found["screen"]) if "screen" in found else ()),
     ]
 
 
 def summarise(found: Document) -> list[Summary]:
+    if "screen" in found:
+        return []
     n_more = found["n_features"] - len(found["columns"])
     outcome = [found["outcome"]] if found["outcome"] else []
     summaries = [

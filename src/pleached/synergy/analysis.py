@@ -12,7 +12,8 @@ from pleached.interactions.search.state import q_values
 from pleached.runtime.arrays import Floats
 from pleached.runtime.errors import InputError, unknown_name
 from pleached.runtime.run import Run, one_blas_thread
-from pleached.synergy.blocks import Assembly, Combination, Stack, assemble
+from pleached.synergy.assembly import Assembly, assemble
+from pleached.synergy.blocks import Combination, Stack
 from pleached.synergy.noise import crediting_copies, estimate_noise
 from pleached.synergy.regions import regions_of
 from pleached.synergy.results import (

@@ -14,9 +14,9 @@ from pleached.interactions.scales import numbers_of
 from pleached.runtime.errors import InputError
 from pleached.runtime.run import Run
 from pleached.synergy.analysis import Options, analyse_screen
+from pleached.synergy.reading import dose_columns
 from pleached.synergy.results import BlockResult, Surface
 from pleached.synergy.scores import BEYOND_PARTS
-from pleached.synergy.screen import dose_columns
 
 
 def bliss_sections(

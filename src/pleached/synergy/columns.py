@@ -27,7 +27,7 @@ _TRAILING_UNIT = re.compile(r"[ _]([mµμunp]M)$")
 _LABELS = {
     "block": "(?:block|pair|combination|combo|matrix)(?:id|index|no|number)?",
     "plate": "(?:assay)?plate(?:id|no|number|name|barcode)?|barcode",
-    "cell_line": "cell(?:line)?s?(?:name|id)?|line|strain",
+    "cell_line": "cell(?:line)?(?:name|id)?|line|strain",
     "condition": "(?:batch|experiment|study|screener|condition)(?:id|name)?"
     "|time(?:point)?h?|hours?|days?",
 }
@@ -44,6 +44,8 @@ _RESPONSES = (
     "percentgrowth",
     ".*(?:response|survival|growth|signal|luminescence|fluorescence|absorbance).*|effect|rlu|od",
 )
+# One pass with this spares most tables a pass for each role.
+_ANY_ROLE = "|".join((f"(?:{_AGENT}|{_AMOUNT}|unit).*", *_LABELS.values(), *_RESPONSES))
 
 
 @dataclass(frozen=True)
@@ -85,8 +87,11 @@ def matching(pattern: str, names: Iterable[Hashable]) -> list[Hashable]:
 
 
 def roles_of(names: Sequence[Hashable]) -> Roles:
+    names = matching(_ANY_ROLE, names)
     slots = max((_slots(names, numbering) for numbering in _NUMBERINGS), key=len)
-    responses = (name for pattern in _RESPONSES for name in matching(pattern, names))
+    # The shorter name goes first, as "viability" should before "viability_sd".
+    shortest_first = sorted(names, key=lambda name: len(str(name)))
+    responses = (name for pattern in _RESPONSES for name in matching(pattern, shortest_first))
     return Roles(
         slots if len(slots) > 1 else (),
         {role: matching(pattern, names) for role, pattern in _LABELS.items()},
@@ -111,6 +116,15 @@ def unit_in(name: Hashable) -> str | None:
     """The unit in a heading such as "Conc1 (µM)" or "dose_a_nM"."""
     found = _BRACKETS.search(str(name)) or _TRAILING_UNIT.search(str(name))
     return found[1].strip() if found else None
+
+
+def without_unit(name: Hashable) -> Hashable:
+    return (_TRAILING_UNIT.sub("", _BRACKETS.sub("", str(name))) or name) if unit_in(name) else name
+
+
+def common_unit(names: Iterable[Hashable]) -> Hashable | None:
+    """The column that gives the unit of every dose, if there is one."""
+    return next(iter(matching(_COMMON_UNIT, names)), None)
 
 
 def numbers_replicates(name: Hashable) -> bool:

@@ -31,6 +31,7 @@ def render_page(document: Document, chapters: Sequence[Chapter], left_out: Seque
             versions=document["settings"]["versions"],
             chapters=chapters,
             left_out=left_out,
+            is_screen="synergy" in document,
             warnings=confounding(document["data"].get("confounded", ())),
             reading=_reading(document),
             settings=_settings(document),

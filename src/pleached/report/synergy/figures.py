@@ -33,7 +33,6 @@ from pleached.report.charts.model import (
 from pleached.report.charts.parts import MARGIN, RankedValue, key, ranked_chart
 from pleached.report.interactions.cells import CellGrid, cells_chart
 from pleached.report.synergy.tables import REFERENCE_NAMES, Record, name_of
-from pleached.synergy.curves import hill
 
 _COLOURS = {None: FAINT, "antagonism": BLUE, "mixed": GREEN, "synergy": VERMILION}
 # Dots that would fall on one spot of so fine a grid are drawn once, which bounds the file's size.
@@ -90,6 +89,8 @@ def _with_units(block: Record) -> list[str]:
 
 def curves_chart(block: Record, surface: Record) -> Chart:
     """Each drug alone, two abreast, with its Hill curve if it has one."""
+    from pleached.synergy.curves import hill  # Numba loads only if a screen is drawn
+
     y = linear_axis(
         [0, 100, *(value for drug in surface["alone"] for value in drug["observed"])],
         "% inhibition",

@@ -184,7 +184,7 @@ def levels_together(document: Document) -> list[Summary]:
 
 
 def describe_inspected(found: Document) -> list[str]:
-    """What `inspect` adds for a screen."""
+    """What `inspect` says of a screen."""
     lines = f" in {counted(len(found['cell_lines']), 'cell line')}" if found["cell_lines"] else ""
     unusable = f" Blocks that cannot be scored: {found['n_left_out']:,}." * bool(
         found["n_left_out"]
