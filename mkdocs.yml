@@ -25,6 +25,7 @@ nav:
       - signature.md
       - models.md
       - survival.md
+      - synergy.md
   - Reference:
       - files.md
       - scale.md
@@ -37,6 +38,7 @@ nav:
       - benchmarks/classifiers.md
       - benchmarks/signature.md
       - benchmarks/survival.md
+      - benchmarks/synergy.md
       - benchmarks/files.md
       - benchmarks/scale.md
       - benchmarks/report.md

@@ -1,10 +1,15 @@
 """Timing contenders side by side, and printing what was measured."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import Any
+from typing import Annotated, Any
+
+from joblib import Parallel, delayed
+from typer import Option
 
 
 @dataclass(frozen=True)
@@ -37,3 +42,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print("|" + "---|" * len(header))
     for row in rows:
         print("|", " | ".join(map(str, row)), "|", flush=True)
+
+
+Log = Annotated[Path | None, Option(help="Keep each run here, and resume from what it holds.")]
+
+
+def resumed(run: Callable[[int], Any], n_runs: int, n_jobs: int, log: Path | None) -> list[Any]:
+    """The answers of runs 0, 1 and so on, taking from the log those that it has."""
+    records = list(map(json.loads, log.read_text().splitlines())) if log and log.exists() else []
+    to_do = (delayed(run)(number) for number in range(len(records), n_runs))
+    for record in Parallel(n_jobs, return_as="generator")(to_do):
+        records.append(record)
+        if log:
+            log.write_text("".join(json.dumps(each) + "\n" for each in records))
+    return records

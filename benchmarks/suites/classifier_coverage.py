@@ -4,16 +4,11 @@ Each run draws a sample, compares every family with default settings, and measur
 fresh rows. Run r always draws the same sample, so a long simulation can be done in pieces.
 """
 
-import json
 from functools import partial
-from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from joblib import Parallel, delayed
-from typer import Option
 
-from benchmarks.harness import print_table
+from benchmarks.harness import Log, print_table, resumed
 from pleached import compare_classifiers
 from pleached.resampling.intervals import wilson_interval
 
@@ -91,19 +86,8 @@ def summary(name, records):
     ]
 
 
-def main(
-    runs: int = 200,
-    jobs: int = 2,
-    log: Annotated[
-        Path | None, Option(help="Keep each run here, and resume from what it holds.")
-    ] = None,
-):
-    records = list(map(json.loads, log.read_text().splitlines())) if log and log.exists() else []
-    to_do = (delayed(run)(number) for number in range(len(records), runs))
-    for record in Parallel(jobs, return_as="generator")(to_do):
-        records.append(record)
-        if log:
-            log.write_text("".join(json.dumps(each) + "\n" for each in records))
+def main(runs: int = 200, jobs: int = 2, log: Log = None):
+    records = resumed(run, runs, jobs, log)
     by_kind = {kind: [each for each in records if each["kind"] == kind] for kind in KINDS}
     print_table(
         ["data", "runs", "covered", "median width ÷ binomial", "mean estimate", "mean true error"],

@@ -1,16 +1,15 @@
 """How often the 95% intervals for a number cover the true R² and RMSE of the refitted model.
 
-Each run draws a sample, compares every family and seeks a signature with default settings, and
-measures both models on fresh rows.
+Each run draws a sample, compares every family with default settings, and measures the selected
+model on fresh rows.
 """
 
 from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from benchmarks.harness import print_table
-from pleached import compare_models, find_signature
+from benchmarks.harness import Log, print_table, resumed
+from pleached import compare_models
 
 N_FRESH = 5_000
 
@@ -63,28 +62,17 @@ def checked(model, metrics, X, y):
 def run(number):
     (n_rows, draw), rng = list(KINDS.values())[number % len(KINDS)], np.random.default_rng(number)
     sample, fresh = draw(rng, n_rows), draw(rng, N_FRESH)
-    result, signature = compare_models(*sample, n_jobs=1), find_signature(*sample, n_jobs=1)
-    own = checked(signature.model, signature.metrics, *fresh)[0] if signature.model else np.nan
-    return *checked(result.model, result.selected.metrics, *fresh), own
+    result = compare_models(*sample, n_jobs=1)
+    return [*map(float, checked(result.model, result.selected.metrics, *fresh))]
 
 
 def row(name, records):
-    r2, rmse, estimate, truth = records[:, :4].mean(axis=0)
-    found = records[~np.isnan(records[:, 4]), 4]
-    means = f"{estimate:.3f}", f"{truth:.3f}"
-    return (
-        name,
-        len(records),
-        f"{r2:.1%}",
-        f"{rmse:.1%}",
-        *means,
-        f"{found.sum():.0f} of {len(found)}",
-    )
+    r2, rmse, estimate, truth = records.mean(axis=0)
+    return name, len(records), f"{r2:.1%}", f"{rmse:.1%}", f"{estimate:.3f}", f"{truth:.3f}"
 
 
-def main(runs: int = 200, first: int = 0, jobs: int = 2):
-    numbers = np.arange(first, first + runs)
-    records = np.array(Parallel(jobs)(map(delayed(run), numbers.tolist())), float)
-    rows = [row(name, records[numbers % len(KINDS) == place]) for place, name in enumerate(KINDS)]
+def main(runs: int = 200, jobs: int = 2, log: Log = None):
+    records = np.array(resumed(run, runs, jobs, log))
+    rows = [row(name, records[place :: len(KINDS)]) for place, name in enumerate(KINDS)]
     header = "Data", "Runs", "R² covered", "RMSE covered", "Mean R²", "Mean true R²"
-    print_table((*header, "Signatures covered"), [*rows, row("all", records)])
+    print_table(header, [*rows, row("all", records)])

@@ -20,6 +20,7 @@ from pleached.cli.options import (
     Threshold,
 )
 from pleached.cli.process import unwinding_on_interrupt
+from pleached.cli.synergy import analysed_as_matrices, analysed_as_screen, synergy_command
 from pleached.runtime.errors import ResourceError, listed
 
 MaxFeatures = Annotated[
@@ -78,6 +79,8 @@ def analyze_command(
     from pleached.api.analysis import analyze
     from pleached.cli.run import analyse_file
 
+    if analysed_as_screen(path, data, search, run):
+        return
     analyse_file(
         path,
         data,
@@ -103,6 +106,8 @@ def interactions_command(
     from pleached.api.interactions import find_interactions
     from pleached.cli.run import analyse_file
 
+    if analysed_as_matrices(path, data, search, run):
+        return
     analyse_file(
         path,
         data,
@@ -183,7 +188,9 @@ def inspect_command(
     from pleached.report.inspection import describe_file, summarise
 
     found = inspect_file(path, data.request())
-    if follow_up := found["follow_up"]:
+    if "screen" in found:
+        data = replace(data, transpose=None, log_cpm=None)
+    elif follow_up := found["follow_up"]:
         data = replace(data, **follow_up)
     elif found["likely_outcomes"]:
         data = replace(data, target=found["likely_outcomes"][0])
@@ -192,7 +199,7 @@ def inspect_command(
         labels = sorted(path.parent.glob("*.cls")) if found["reader"] == "gct" else []
         sheet = data.samples or (labels[0] if len(labels) == 1 else Path("SHEET"))
         data = replace(data, target=None if sheet in labels else "COLUMN", samples=sheet)
-    found["next"] = _command_line(path, data)
+    found["next"] = _command_line(path, data, "synergy" if "screen" in found else "analyze")
     if json:
         sys.stdout.buffer.write(to_json(found).encode())
         return
@@ -202,9 +209,9 @@ def inspect_command(
     print_lines(["", f"Next: {found['next']}"])
 
 
-def _command_line(path: Path, data: DataOptions) -> str:
+def _command_line(path: Path, data: DataOptions, command: str) -> str:
     """The command that analyses the file with these options, quoted for a shell."""
-    words = ["pleached", "analyze", f"./{path}" if str(path).startswith("-") else str(path)]
+    words = ["pleached", command, f"./{path}" if str(path).startswith("-") else str(path)]
     for name, value in asdict(data).items():
         option = "as" if name == "types" else name.replace("_", "-")
         if isinstance(value, bool):
@@ -261,4 +268,5 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "predict": predict_command,
     "report": report_command,
     "signature": signature_command,
+    "synergy": synergy_command,
 }

@@ -44,6 +44,8 @@ class PenalisedFit:
         self._predictor = start[:, None] + np.zeros(len(X))
         self._state = likelihood.state(self._predictor)
         self.deviance = float(self._state.deviance.sum())
+        # Events that are put in order leave nearly no deviance, and gains in it that mean nothing.
+        self._least_scale = self.deviance / 2 * likelihood.is_coupled
         if n_free:
             self.move_to(np.inf, 0.0)
 
@@ -63,6 +65,7 @@ class PenalisedFit:
             # Moving every class at once overshoots, by Friedman's factor.
             n_outputs = len(self._predictor)
             weight = weight * n_outputs / (n_outputs - 1) if n_outputs > 1 else weight
+            enough = self._tolerance * max(objective, self._least_scale)
             steps, moves = descend(
                 self._columns,
                 weight,
@@ -71,7 +74,7 @@ class PenalisedFit:
                 self._n_penalised,
                 l1,
                 l2,
-                self._tolerance * objective / 10,
+                enough / 10,
             )
             for _ in range(_MAX_HALVINGS):
                 coefficients, predictor = self.coefficients + steps, self._predictor + moves
@@ -85,7 +88,7 @@ class PenalisedFit:
                 break
             self.coefficients, self._predictor = coefficients, predictor
             self._state, self.deviance, objective = state, deviance, objective - fall
-            if fall <= self._tolerance * objective:
+            if fall <= self._tolerance * max(objective, self._least_scale):
                 break
         return self.coefficients
 

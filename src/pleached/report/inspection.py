@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from pleached.report.document import Document
+from pleached.report.synergy.summary import describe_inspected
 from pleached.report.text import Summary, counted, percent
 from pleached.runtime.errors import listed
 
@@ -14,6 +15,8 @@ _HEADER = ("name", "type", "missing", "values", "read as")
 
 
 def describe_file(found: Document) -> list[str]:
+    if "screen" in found:
+        return [f"{found['file']}: {found['format']}.", *describe_inspected(found["screen"])]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in found["kinds"].items())
     cells, columns = found["missing"]["cells"], found["missing"]["columns"]
     missing = "No values are missing."
@@ -30,6 +33,8 @@ def describe_file(found: Document) -> list[str]:
 
 
 def summarise(found: Document) -> list[Summary]:
+    if "screen" in found:
+        return []
     n_more = found["n_features"] - len(found["columns"])
     outcome = [found["outcome"]] if found["outcome"] else []
     summaries = [

@@ -6,6 +6,7 @@ from pleached.report.document import Document
 from pleached.report.interactions.summary import Section, sections_of
 from pleached.report.page.chapter import Method
 from pleached.report.performance.summary import METRIC_NAMES
+from pleached.report.synergy.methods import screen_method
 from pleached.report.text import counted
 from pleached.runtime.errors import first_few
 
@@ -56,6 +57,8 @@ def methods(document: Document) -> list[Method]:
         paragraphs.append(_signature(document["signature"]))
     if "validation" in document:
         paragraphs.append(_validation(document["validation"]))
+    if "synergy" in document:
+        paragraphs.append(screen_method(document["synergy"], _BLISS, _BENJAMINI))
     return paragraphs
 
 
@@ -100,7 +103,7 @@ def _search(document: Document, section: Section) -> Method:
     if section["scale"] == "bliss":
         return Method(
             "The inhibition by each combination of drugs was compared, well by well, with Bliss "
-            "independence (Bliss 1939). The mean excess was tested by a t test, for three or more "
+            "independence (Bliss 1939). The excess was tested by t tests, for three or more "
             f"drugs beyond that of their parts, and combinations were confirmed at {rate}.",
             [_BLISS],
         )
