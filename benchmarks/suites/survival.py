@@ -157,7 +157,7 @@ def speed():
 
 
 def search():
-    for n_rows in (1_000, 25_000, 100_000, 400_000):
+    for n_rows in (1_000, 6_250, 25_000, 100_000):
         X, y = simulated(n_rows, 50)
         outcomes = {"times": y, "classes": y["time"] < np.median(y["time"])}
         searches = {

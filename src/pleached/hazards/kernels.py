@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pleached.runtime.arrays import Array, Codes, Floats
-from pleached.runtime.jit import kernel, step
+from pleached.runtime.intrinsics import item, put
+from pleached.runtime.jit import inlined, kernel, step
 
 _TINY = 1e-290
 
@@ -32,25 +33,16 @@ class RiskSets(NamedTuple):
         return cls(order, ends, events[order] * ordered, ordered)
 
 
-@step
-def _tied_sums(sets: RiskSets, run: int, values: Floats) -> tuple[float, float]:
-    """The weighted sum of some values over a run, and over the events in it."""
-    everyone = tied = 0.0
-    for place in range(sets.ends[run - 1] if run else 0, sets.ends[run]):
-        value = values[sets.order[place]]
-        everyone += sets.weights[place] * value
-        tied += sets.events[place] * value
-    return everyone, tied
-
-
-@step
-def _count_events(sets: RiskSets, run: int) -> tuple[int, float]:
-    """A run's number of events, and their mean weight."""
-    count, total = 0, 0.0
-    for place in range(sets.ends[run - 1] if run else 0, sets.ends[run]):
-        count += sets.events[place] > 0
-        total += sets.events[place]
-    return count, total / max(count, 1)
+@inlined
+def _tied_sums(sets: RiskSets, run: int, values: Floats) -> tuple[float, float, int, float]:
+    """The weighted sums of some values over a run and its events; their count and mean weight."""
+    everyone = tied = weight = 0.0
+    count = 0
+    for place in range(item(sets.ends, run - 1) if run else 0, item(sets.ends, run)):
+        value, event = item(values, item(sets.order, place)), item(sets.events, place)
+        everyone += item(sets.weights, place) * value
+        tied, count, weight = tied + event * value, count + (event > 0), weight + event
+    return everyone, tied, count, weight / count if count > 1 else weight
 
 
 @step
@@ -58,9 +50,10 @@ def _accumulate(sets: RiskSets, steps: Floats, out: Floats) -> None:
     """Give each row the sum of the steps up to its time: `steps[1]` last if it had the event."""
     total = 0.0
     for run in range(len(sets.ends) - 1, -1, -1):
-        for place in range(sets.ends[run - 1] if run else 0, sets.ends[run]):
-            out[sets.order[place]] = total + steps[int(sets.events[place] > 0), run]
-        total += steps[0, run]
+        for place in range(item(sets.ends, run - 1) if run else 0, item(sets.ends, run)):
+            last = item(steps, run + len(sets.ends) * (item(sets.events, place) > 0))
+            put(out, item(sets.order, place), total + last)
+        total += item(steps, run)
 
 
 @step
@@ -74,14 +67,14 @@ def write_hazards(sets: RiskSets, risks: Floats, steps: Floats, out: Floats) -> 
     """
     at_risk = _TINY
     for run in range(len(sets.ends)):
-        everyone, tied = _tied_sums(sets, run, risks)
+        everyone, tied, count, weight = _tied_sums(sets, run, risks)
         at_risk += everyone
-        count, weight = _count_events(sets, run)
-        steps[0, run] = steps[1, run] = 0.0
-        for gone in range(count):
+        whole = part = weight / at_risk
+        for gone in range(1, count):
             share = weight / (at_risk - tied * gone / count)
-            steps[0, run] += share
-            steps[1, run] += share * (1 - gone / count)
+            whole, part = whole + share, part + share * (1 - gone / count)
+        put(steps, run, whole)
+        put(steps, len(sets.ends) + run, part)
     _accumulate(sets, steps, out)
 
 
@@ -98,9 +91,8 @@ def log_totals(sets: RiskSets, risks: Floats) -> Floats:
     """For each event, the log of the total risk at its time; 0 for the other rows."""
     out, at_risk = np.zeros(len(risks)), _TINY
     for run in range(len(sets.ends)):
-        everyone, tied = _tied_sums(sets, run, risks)
-        at_risk += everyone
-        count, total = _count_events(sets, run)[0], 0.0
+        everyone, tied, count, _ = _tied_sums(sets, run, risks)
+        at_risk, total = at_risk + everyone, 0.0
         for gone in range(count):
             total += np.log(at_risk - tied * gone / count)
         for place in range(sets.ends[run - 1] if run else 0, sets.ends[run]):
@@ -114,8 +106,8 @@ def squared_shares(sets: RiskSets, risks: Floats) -> Floats:
     """For each row, the sum of its squared shares of the risk, at the events up to its time."""
     steps, out, at_risk = np.empty((2, len(sets.ends))), np.empty(len(risks)), _TINY
     for run in range(len(sets.ends)):
-        at_risk += _tied_sums(sets, run, risks)[0]
-        count, weight = _count_events(sets, run)
+        everyone, _, count, weight = _tied_sums(sets, run, risks)
+        at_risk += everyone
         steps[0, run] = steps[1, run] = count * weight / at_risk / at_risk
     _accumulate(sets, steps, out)
     for row in range(len(risks)):
@@ -133,10 +125,9 @@ def risk_set_means(sets: RiskSets, risks: Floats, products: Floats) -> tuple[Flo
     steps, means = np.zeros((2, len(sets.ends))), np.zeros(len(risks))
     at_risk, total = _TINY, 0.0
     for run in range(len(sets.ends)):
-        everyone, tied = _tied_sums(sets, run, risks)
-        of_everyone, of_tied = _tied_sums(sets, run, products)
-        at_risk, total = at_risk + everyone, total + of_everyone
-        (count, weight), mean = _count_events(sets, run), 0.0
+        everyone, tied, count, weight = _tied_sums(sets, run, risks)
+        of_everyone, of_tied, _, _ = _tied_sums(sets, run, products)
+        at_risk, total, mean = at_risk + everyone, total + of_everyone, 0.0
         for gone in range(count):
             left = at_risk - tied * gone / count
             own = (total - of_tied * gone / count) / left
