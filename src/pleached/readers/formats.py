@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from pleached.dataset.table import Table
-from pleached.readers import gct, geo, phenotypes, plink
+from pleached.readers import gct, geo, phenotypes, plink, rqtl
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import damaged, opened
 from pleached.runtime.errors import InputError
@@ -56,6 +56,8 @@ def open_file(path: Path, options: TextOptions) -> Contents:
     contents: Contents = import_module(f"pleached.readers.{module}").read(path, options)
     if contents.sample_names is None and plink.is_raw(contents.table):
         contents = plink.from_raw(contents)
+    elif contents.sample_names is None and rqtl.is_cross(contents.table):
+        contents = rqtl.from_cross(contents)
     return replace(contents, reader=module)
 
 

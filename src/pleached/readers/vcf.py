@@ -1,4 +1,4 @@
-"""Variant calls in VCF. Only the genotypes (GT) are read.
+"""Variants in VCF: the genotypes (GT), or where a record has none, the dosages (DS).
 
 They are parsed here because htslib's Python binding takes the process down on some damaged records.
 """
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from pleached.dataset.genotypes import genotype_column
 from pleached.dataset.labels import distinct_names
-from pleached.dataset.table import MISSING_CALL, Column, Table, require_room
+from pleached.dataset.table import MISSING_CALL, Column, Kind, Table, require_room
 from pleached.readers.contents import Contents, TextOptions
 from pleached.readers.streams import Lines, bad_line, count_of, damaged, lines_of
 from pleached.runtime.errors import InputError
@@ -39,29 +39,47 @@ class _Site(NamedTuple):
     alternate: str
     has_failed: bool
     locus: str
+    fields: list[bytes]
 
 
 def read(path: Path, options: TextOptions) -> Contents:
     columns: list[Column] = []
-    calls, n_failed = bytearray(), 0
+    calls, dosages, n_failed, n_bare = bytearray(), bytearray(), 0, 0
     with lines_of(path, options.encoding) as lines:
         samples = _samples(lines)
         for n_blocks, (block, cells) in enumerate(_blocks(lines), 1):
-            calls += _calls(block, cells, len(samples), path.name).data
-            columns += (genotype_column(s.name, s.reference, s.alternate, s.locus) for s in block)
-            n_failed += sum(site.has_failed for site in block)
+            called = []
+            for site, text in zip(block, cells, strict=True):
+                if (n_calls := count_of(text, "\t") + 1) != len(samples):
+                    fault = f"has {n_calls:,} calls for {len(samples):,} samples"
+                    raise bad_line(path.name, site.line, fault)
+                column = genotype_column(site.name, site.reference, site.alternate, site.locus)
+                if site.fields[0] == b"GT":
+                    called.append((site, text))
+                elif b"DS" in site.fields:
+                    dosages += _dosages(site, text, path.name).data
+                    column = column._replace(kind=Kind.NUMERIC, levels=())
+                else:
+                    n_bare += 1
+                    continue
+                columns.append(column)
+                n_failed += site.has_failed
+            if called:
+                calls += _calls(called, len(samples), path.name).data
             if n_blocks % _BLOCKS_BETWEEN_CHECKS == 0:
                 # What has been read is in memory already, so only its working copy needs room.
                 require_room(len(samples), len(columns), 0.5, f"The first part of '{path.name}'")
     if not columns:
-        raise InputError(f"'{path.name}' holds no variants; check that it was saved in full.")
+        lacking = "genotypes (GT) or dosages (DS)" if n_bare else "variants"
+        raise InputError(f"'{path.name}' holds no {lacking}; check that it was saved in full.")
     named = zip(columns, distinct_names([column.name for column in columns]), strict=True)
     columns = [
         column if column.name is name else column._replace(name=name) for column, name in named
     ]
     genotypes = np.frombuffer(calls, np.int8).reshape(-1, len(samples)).T
-    table = Table(tuple(columns), np.empty((len(samples), 0)), genotypes)
-    return Contents("VCF", table, samples, features_in_rows=True, notes=_notes(columns, n_failed))
+    numbers = np.frombuffer(dosages, np.float32).reshape(-1, len(samples)).T
+    table, notes = Table(tuple(columns), numbers, genotypes), _notes(columns, n_failed, n_bare)
+    return Contents("VCF", table, samples, features_in_rows=True, notes=notes)
 
 
 def _samples(lines: Lines) -> list[str]:
@@ -80,13 +98,17 @@ def _blocks(lines: Lines) -> Iterator[tuple[list[_Site], list[bytes]]]:
     sites, cells, n_bytes = [], [], 0
     for line in filter(None, map(bytes.rstrip, lines.undecoded())):
         *fixed, calls = line.split(b"\t", _N_FIXED)
-        if len(fixed) < _N_FIXED or fixed[-1].partition(b":")[0] != b"GT":
+        if len(fixed) < _N_FIXED:
             raise bad_line(lines.name, lines.n_read, "has no genotype calls (GT)")
         fields = lines.decoded(b"\t".join(fixed[:7]), lines.n_read).split("\t")
         chromosome, position, name, reference, alternate, _, verdict = fields
         has_failed, locus = verdict not in ("PASS", "."), f"{chromosome}:{position}"
         name = name if name != "." else locus
-        sites.append(_Site(lines.n_read, name, reference, alternate, has_failed, locus))
+        sites.append(
+            _Site(
+                lines.n_read, name, reference, alternate, has_failed, locus, fixed[-1].split(b":")
+            )
+        )
         cells.append(calls)
         n_bytes += len(calls)
         if n_bytes > _BLOCK_BYTES:
@@ -96,23 +118,47 @@ def _blocks(lines: Lines) -> Iterator[tuple[list[_Site], list[bytes]]]:
         yield sites, cells
 
 
-def _calls(sites: list[_Site], cells: list[bytes], n_samples: int, file: str) -> NDArray[np.int8]:
+def _calls(records: list[tuple[_Site, bytes]], n_samples: int, file: str) -> NDArray[np.int8]:
     """The calls of these sites, one site after another."""
-    for site, text in zip(sites, cells, strict=True):
-        if (n_calls := count_of(text, "\t") + 1) != n_samples:
-            raise bad_line(file, site.line, f"has {n_calls:,} calls for {n_samples:,} samples")
-    copies = alternate_copies(b"\t".join([*cells, b""]))
+    copies = alternate_copies(b"\t".join([*(text for _, text in records), b""]))
     if copies.min() == NOT_A_CALL:
-        line = sites[copies.argmin() // n_samples].line
-        raise bad_line(file, line, "has a call that is not of one or two alleles")
+        place, sample = divmod(int(copies.argmin()), n_samples)
+        site, text = records[place]
+        alleles = re.findall(rb"\d+|\.", text.split(b"\t")[sample].partition(b":")[0])
+        if len(alleles) > 2:
+            raise InputError(
+                f"Line {site.line:,} of '{file}' has a call of ploidy {len(alleles)}, and only 1 "
+                "and 2 are read; give the counts of the alternate allele as a table."
+            )
+        raise bad_line(file, site.line, "has a call that is not of one or two alleles")
     return copies
 
 
-def _notes(columns: list[Column], n_failed: int) -> tuple[str, ...]:
+def _dosages(site: _Site, text: bytes, file: str) -> NDArray[np.float32]:
+    """The expected copies of all alternate alleles. A cell may leave out its last fields."""
+    place = site.fields.index(b"DS")
+    fields = (cell.split(b":")[place : place + 1] or [b"."] for cell in text.split(b"\t"))
+    try:
+        return np.array(
+            [
+                sum(np.nan if each == b"." else float(each) for each in own.split(b","))
+                for (own,) in fields
+            ],
+            np.float32,
+        )
+    except ValueError:
+        raise bad_line(file, site.line, "has a dosage (DS) that is not a number") from None
+
+
+def _notes(columns: list[Column], n_failed: int, n_bare: int) -> tuple[str, ...]:
     n_multiallelic = sum("," in str(column.allele) for column in columns)
     remarks = {
         "have several alternate alleles, which are counted together": n_multiallelic,
         "failed a filter (the FILTER column) and are kept": n_failed,
+        "have dosages (DS) and no calls, and are read as numbers": sum(
+            not c.levels for c in columns
+        ),
+        "have neither calls nor dosages, and are left out": n_bare,
     }
     return tuple(f"Of the variants, {n:,} {remark}." for remark, n in remarks.items() if n)
 
