@@ -124,4 +124,4 @@ def main(
     print_table(("Table", "Shape", "Seconds", "pleached", *peers), map(row, tables or TABLES))
     for part, own in ratios.items():
         if own:
-            print(f"\n{part}: geometric means {np.exp(np.log(own).mean(axis=0)).round(3)}")
+            print(f"\n{part}: geometric means {np.exp(np.nanmean(np.log(own), axis=0)).round(3)}")

@@ -117,6 +117,9 @@ ORDER_AGREEMENT = 0.8
 # Calibration takes each class to be wrong this many times more than was seen (Laplace's rule), so
 # that a few rows that are all classified rightly do not make a model certain.
 CALIBRATION_DOUBT = 1.0
+# The χ² that the best of some twenty useless models shows on held-out rows. Predictions of a number
+# are shrunk by its share of their own χ², as in James and Stein's rule.
+CHANCE_CHI_SQUARE = 4.0
 # In averaging families, equal weights count for this many rows, which steadies small samples.
 EQUAL_WEIGHT_ROWS = 1.0
 # A family with less weight than this is left out of the average: it changes nothing that shows.
@@ -151,6 +154,10 @@ LOG_P_CURVED = log(0.01)
 EXPLAINED_IF_LEFT = 0.1
 # and one of which it leaves this share is not, though it may have slipped under its threshold.
 UNEXPLAINED_IF_LEFT = 0.7
+# Two variants within so many bases may tag one that was not typed: the usual reach of a locus.
+LINKAGE_DISTANCE = 1_000_000
+# So may two that correlate this much, unless they lie on different chromosomes: an r² of 0.1.
+LINKAGE_CORRELATION = 0.1**0.5
 # The usual bar for one variant to tag another: a squared correlation of 0.8.
 TAGGING_CORRELATION = 0.8**0.5
 # A signature's stand-in shares half its variance with the feature that it replaces.

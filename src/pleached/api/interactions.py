@@ -180,6 +180,7 @@ def find_interactions(
     | str
     | PathLike[str]
     | None = None,
+    allow_linked: bool = False,
     task: str | None = None,
     keep: Sequence[Hashable] = (),
     types: Mapping[Hashable, str] | None = None,
@@ -210,6 +211,7 @@ def find_interactions(
         candidates: Test only these groups: tuples of names, an earlier result, a `results.json`,
             or a file with one group on each line. An earlier result's groups are tested in the
             form and the direction that it found.
+        allow_linked: Also confirm variants that lie close together or are linked.
         task: "regression" or "classification"; by default the outcome's values decide.
         keep: Columns that are never set aside.
         types, missing, positive: Settle how the table is read, as in `read`.
@@ -246,6 +248,7 @@ def find_interactions(
         exposure,
         None if candidates is None else tuple(map(tuple, candidates)),
         {columns: form for columns, form in forms.items() if form},
+        allow_linked,
     )
     dataset = with_asked_annotations(dataset, options)
     run = Run.of(random_state, n_jobs, progress)

@@ -155,8 +155,10 @@ class DataOptions:
         return read_request(path, self.request())
 
 
-def _searching(description: str, **settings: Any) -> Any:
-    return Option(help=description, rich_help_panel="Searching for interactions", **settings)
+def _searching(description: str, *names: str, **settings: Any) -> Any:
+    return Option(
+        *names, help=description, rich_help_panel="Searching for interactions", **settings
+    )
 
 
 @dataclass(frozen=True)
@@ -184,6 +186,10 @@ class InteractionOptions:
         Path | None,
         _searching("Test only these groups: one a line, or a results.json.", metavar="FILE"),
     ] = None
+    allow_linked: Annotated[
+        bool,
+        _searching("Also confirm variants that are close together or linked.", "--allow-linked"),
+    ] = False
 
 
 Threshold = Annotated[

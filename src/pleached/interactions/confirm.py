@@ -120,7 +120,13 @@ class _FinishedSearch:
         self._run.progress("Describing the findings")
         estimator = Estimator(state, dataset.outcome, empty.scale)
         describer = Describer(
-            state, dataset, estimator, self._names, self._generator.path_scores, self._run.seed
+            state,
+            dataset,
+            estimator,
+            self._names,
+            self._generator.path_scores,
+            self._run.seed,
+            options.allow_linked,
         )
         groups, pictures = describer.groups()
         scanned = self._generator.scanned

@@ -32,6 +32,7 @@ class Options:
     exposure: Hashable | None = None
     candidates: tuple[tuple[Hashable, ...], ...] | None = None
     forms: Mapping[tuple[Hashable, ...], Form] = field(default_factory=dict)
+    allow_linked: bool = False
 
     def __post_init__(self) -> None:
         if self.max_order not in (2, 3, 4):

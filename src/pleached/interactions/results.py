@@ -91,6 +91,7 @@ class GroupResult:
         stability: The share of subsamples in which it would still be confirmed.
         n_used: The rows that its estimate comes from: those that have every member.
         form: What a second cohort must show to replicate it, member by member as in `columns`.
+        linked: If it passed its test but its variants could tag an untyped one, why they could.
     """
 
     features: tuple[Hashable, ...]
@@ -110,6 +111,7 @@ class GroupResult:
     stand_ins: tuple[StandIns, ...] = ()
     n_used: int | None = None
     form: Form | None = None
+    linked: str | None = None
     surface: Surface | None = field(default=None, metadata={"stored": False}, compare=False)
 
 

@@ -9,7 +9,12 @@ from typing import Protocol
 
 import numpy as np
 
-from pleached.constants import CALIBRATION_DOUBT, EQUAL_WEIGHT_ROWS, MIN_FAMILY_WEIGHT
+from pleached.constants import (
+    CALIBRATION_DOUBT,
+    CHANCE_CHI_SQUARE,
+    EQUAL_WEIGHT_ROWS,
+    MIN_FAMILY_WEIGHT,
+)
 from pleached.resampling.calibration_kernels import fit_lines, temper
 from pleached.runtime.arrays import Codes, Floats
 
@@ -93,11 +98,15 @@ class Shrinkage:
 
 
 def fit_shrinkages(scores: Floats, values: Floats) -> tuple[list[Shrinkage], Floats]:
-    """For each of (models, rows, 1) scores, the best factor and the squared error it leaves."""
+    """For each of (models, rows, 1) scores, a cautious factor and the squared error it leaves."""
     centre = float(values.mean())
     guesses, truth = scores[:, :, 0] - centre, values - centre
     sizes = np.einsum("mi,mi->m", guesses, guesses)
-    slopes = (guesses @ truth / np.where(sizes > 0, sizes, 1)).clip(_MIN_SLOPE, _MAX_NUMERIC_SLOPE)
+    slopes = guesses @ truth / np.where(sizes > 0, sizes, 1)
+    explained = slopes**2 * sizes
+    by_chance = CHANCE_CHI_SQUARE * (truth @ truth - explained) / len(truth)
+    slopes *= np.maximum(explained - by_chance, 0) / np.where(explained > 0, explained, 1)
+    slopes = slopes.clip(_MIN_SLOPE, _MAX_NUMERIC_SLOPE)
     losses = np.square(slopes[:, None] * guesses - truth).mean(axis=1)
     return [Shrinkage(slope, centre) for slope in slopes.tolist()], losses
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from math import log
 
 import numpy as np
@@ -17,6 +18,7 @@ from pleached.interactions.columns.features import Group
 from pleached.interactions.findings import estimates
 from pleached.interactions.findings.cells import Grid, Side
 from pleached.interactions.findings.estimates import Estimator
+from pleached.interactions.findings.linkage import why_linked
 from pleached.interactions.findings.saturation import explained_by_scale
 from pleached.interactions.findings.surface import Surface
 from pleached.interactions.results import Cells, GroupResult, StandIns
@@ -44,28 +46,47 @@ class Describer:
     names: Sequence[Hashable]
     path_scores: Mapping[Group, float]
     seed: int
+    allow_linked: bool
 
     def groups(self) -> tuple[list[GroupResult], list[Cells]]:
         """Every tested group in the order in which they are reported, and the leaders' pictures."""
         state = self.state
-        accepted = list(state.accepted)
-        explained = explained_by_scale(state)
-        q_accepted = q_values([state.log_weighted_p(state.tests[label]) for label in accepted])
+        linked = {} if self.allow_linked else self._linked()
+        # Every confirmed group lowers the bar for the rest, so these must hold by themselves.
+        free = [label for label in state.accepted if label not in linked]
+        q_free = q_values([state.log_weighted_p(state.tests[label]) for label in free])
+        holds = (q_free <= state.fdr) | (not linked)
+        accepted, q_accepted = list(compress(free, holds)), q_free[holds]
+        explained = explained_by_scale(state) if accepted else set()
         described = state.each(self._confirmed, accepted)
         confirmed = {
             label: replace(record, q_value=q, explained_by_scale=label in explained)
             for label, record, q in zip(accepted, described, q_accepted.tolist(), strict=True)
         }
         accepted.sort(key=lambda label: -(confirmed[label].effect or 0))
-        rejected = [label for label in state.tests if label not in state.accepted]
+        rejected = [
+            label for label in state.tests if label not in confirmed and label not in linked
+        ]
         rejected.sort(key=lambda label: state.log_weighted_p(state.tests[label]))
         values = [state.log_weighted_p(state.tests[label]) for label in rejected]
         # The step-up could admit a group that failed given the others; it has not been confirmed.
         q_rejected = np.maximum(q_values(values, len(accepted)), np.nextafter(state.fdr, 1))
         records = [confirmed[label] for label in accepted]
+        records += (
+            replace(self._rejected(label, 1.0), q_value=None, linked=why)
+            for label, why in linked.items()
+        )
         records += map(self._rejected, rejected, q_rejected.tolist())
         leaders = sorted(accepted, key=lambda label: label in explained)[:_PICTURES]
         return records, state.each(self._picture, leaders)
+
+    def _linked(self) -> dict[Group, str]:
+        """They stay in the model, which keeps an untyped variant from showing in other groups."""
+        state, features = self.state, self.state.problem.features
+        reasons = {
+            each: why_linked(features, state.confirmed_test(each).group) for each in state.accepted
+        }
+        return {label: why for label, why in reasons.items() if why}
 
     def explained_by_order(self) -> dict[int, float]:
         """What each order adds to those below it, less what so many columns would fit of noise."""
@@ -87,7 +108,7 @@ class Describer:
         return GroupResult(
             names,
             len(label),
-            confirmed=label in self.state.accepted,
+            confirmed=False,
             q_value=q_value,
             effect=min(test.gain / self.state.model.null_deviance, 1.0),
             path_score=self.path_scores.get(test.group),
@@ -102,7 +123,7 @@ class Describer:
             return record
         # A group that was asked about or came near is worth the whole model's time.
         is_asked = self.state.problem.is_narrow and len(self.state.tests) <= _MAX_FITTED
-        if is_asked or q_value < _NEAR:
+        if is_asked or q_value < _NEAR or label in self.state.accepted:
             return replace(
                 record, estimate=self.estimator.of_group(test, self.state.without(label))[0]
             )
@@ -124,6 +145,7 @@ class Describer:
         )
         return replace(
             self._tested(label, None),
+            confirmed=True,
             effect=effect,
             effect_interval=interval,
             direction=estimates.direction(problem, null, test.group, evidence),

@@ -31,6 +31,7 @@ COLUMNS = (
     "rule",
     "stand_ins",
     "n_used",
+    "linked",
 )
 
 # Where a group separates the classes, its odds ratio runs off to no purpose.
@@ -86,10 +87,22 @@ def _summary(document: Document, level: str | None, section: Section, n_estimate
             if group["rule"]
         ),
         *_findings(section, confirmed, folded, shown),
+        *_linked(section),
         *_context(document, section, confirmed, folded),
         *section["notes"],
     ]
     return Summary(title, tuple(_row(*entry) for entry in shown[:_MAX_SHOWN]), tuple(remarks))
+
+
+def _linked(section: Section) -> list[str]:
+    groups = [
+        f"{name_of(each)} ({each['linked']})" for each in section["groups"] if each.get("linked")
+    ]
+    remark = (
+        "Not confirmed, because one untyped variant between the members could give the same "
+        f"pattern: {first_few(groups, _MAX_RULES)}. --allow-linked confirms such groups."
+    )
+    return [remark] * bool(groups)
 
 
 def _not_tested(section: Section) -> list[str]:
@@ -247,7 +260,7 @@ def flat_rows(document: Document) -> Iterator[Record]:
             stand_ins = (
                 f"{e['feature']}: {', '.join(map(str, e['others']))}" for e in group["stand_ins"]
             )
-            row = {"n_used": None, **group, **_flat_estimate(group)} | {
+            row = {"n_used": None, "linked": None, **group, **_flat_estimate(group)} | {
                 "features": tuple(group["features"]),
                 "effect_low": low,
                 "effect_high": high,
