@@ -20,6 +20,7 @@ nav:
       - walkthroughs/cohort.md
   - Methods:
       - interactions.md
+      - formulae.md
       - trees.md
       - classifiers.md
       - signature.md
@@ -31,6 +32,7 @@ nav:
       - scale.md
       - commands.md
       - api.md
+      - glossary.md
   - Benchmarks:
       - How they are measured: benchmarks/index.md
       - benchmarks/interactions.md

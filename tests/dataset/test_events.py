@@ -35,6 +35,7 @@ def read(tmp_path, frame, target="status", **options):
         ("no event", "event"),
         ("event-free", "relapse"),
         ("in remission", "died"),
+        ("alive with relapse", "died, free of disease"),
     ],
 )
 def test_the_event_is_told_from_censoring(tmp_path, censored, event):

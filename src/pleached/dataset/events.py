@@ -74,9 +74,11 @@ def _kinds_of_event(labels: Sequence[str]) -> list[str]:
 
 
 def _says_no_event(label: str) -> bool:
-    return label.partition(":")[0].strip() in ("0", "-1") or not _NO_EVENT.isdisjoint(
-        words_of(label)[:1] if _says_event(label) and not _says_alive(label) else words_of(label)
-    )
+    """A label such as "died, free of disease" or "relapse, not treated" starts with its event."""
+    words = words_of(label)
+    if words[:1] and words[0] in _EVENTS and words[1:] != ["free"]:
+        return False
+    return label.partition(":")[0].strip() in ("0", "-1") or not _NO_EVENT.isdisjoint(words)
 
 
 def _says_alive(label: str) -> bool:
