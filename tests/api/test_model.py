@@ -54,7 +54,7 @@ def cohort(n_rows, seed=0):
 def fitted(target, family, n_rows=150):
     X, outcomes = cohort(n_rows)
     X[target] = outcomes[target]
-    time = outcomes["days"] if target == "dead" else None
+    time = pd.Series(outcomes["days"], name="days") if target == "dead" else None
     if family == "signature":
         return find_signature(X, target, time=time).model
     return compare_models(X, target, time=time, models=family, **FEW).model

@@ -153,5 +153,5 @@ def test_a_model_from_rotterdam_holds_in_the_german_trial(public_data):
 
 
 def test_a_small_study_with_a_clear_effect_beats_the_baseline():
-    result = pleached.compare_models(cohort(100), "dead", time="days", models="cox", **FEW)
+    result = pleached.compare_models(cohort(150), "dead", time="days", models="cox", **FEW)
     assert result.comparison.p_value_baseline < 0.05

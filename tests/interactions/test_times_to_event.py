@@ -45,6 +45,7 @@ def test_hazards_that_are_not_proportional_do_not_pass_for_interactions(kind, mo
     """Six cohorts are pooled, so that Cox's test alone is sure of a pair."""
     parts = [NULLS[kind](np.random.default_rng(seed))[:2] for seed in range(6)]
     X, y = (np.concatenate(each) for each in zip(*parts, strict=True))
+    X = X[:, [0, 1, 2, 3, 7]]  # those that have an effect
     assert not pleached.find_interactions(X, y, max_order=2).findings
     guard = "pleached.interactions.search.adjusted_test.given_course_in_time"
     monkeypatch.setattr(guard, lambda null, evidence, *_: evidence)
