@@ -124,7 +124,9 @@ def read_survival(
     require_times(time[0].name, time[1])
     is_known = ~(np.isnan(status[1]) | np.isnan(time[1]))
     if not is_known.any():
-        raise InputError(f"No sample has both a '{name}' and a '{time[0].name}'; name others.")
+        raise InputError(
+            f"No sample has values in both '{name}' and '{time[0].name}'; name others."
+        )
     column, codes = without_levels(as_nominal((status[0], status[1][is_known])))
     if len(column.levels) > _FEW_CLASSES:
         raise InputError(
