@@ -23,8 +23,14 @@ while len(answers) < len(tests):
         verbosity=0,
         learner_kwargs={"label_count_threshold": 1},
     )
-    predictor.fit(table.drop(test), time_limit=seconds, num_cpus=1, raise_on_no_models_fitted=False)
-    if predictor.model_names():
+    try:
+        predictor.fit(
+            table.drop(test), time_limit=seconds, num_cpus=1, raise_on_no_models_fitted=False
+        )
+        is_fitted = bool(predictor.model_names())
+    except AssertionError:  # how it says that no time is left
+        is_fitted = False
+    if is_fitted:
         chances = predictor.predict_proba(table.loc[test]).sort_index(axis=1)
         answers.append(chances.to_numpy().tolist())
     else:
