@@ -103,7 +103,8 @@ def _follow_up(contents: Contents, request: Request) -> dict[str, Any]:
     if request.target is None:
         pair = evident_follow_up(tables)
     else:
-        pair = evident_follow_up(tables, RoleResolver(contents, request).vector(request.target))
+        columns = RoleResolver(contents, replace(request, log_cpm=False))
+        pair = evident_follow_up(tables, columns.vector(request.target))
     if pair is None or any(column.name in request.drop for column, _ in pair):
         return {}
     options = {"target": str(pair[0][0].name), "time": str(pair[1][0].name)}

@@ -143,7 +143,8 @@ class Tuning:
             pairs = zip(calibrations, scores, strict=True)
             keys.append(np.array([self._loss(outcome, calibrate(own)) for calibrate, own in pairs]))
         place = int(np.lexsort(keys)[0])
-        return Choice(singles[place], calibrations[place]), calibrations[place](scores[place])
+        calibration = calibrations[place]
+        return Choice(singles[place], calibration), calibration(scores[place])
 
     def _average(
         self, held_out: Mapping[str, Floats], outcome: Outcome

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cache
 from numbers import Real
 from typing import Any
 
@@ -178,10 +179,14 @@ def _is_time(vector: Vector) -> bool:
     return len(distinct) >= _MIN_TIMES and distinct[0] >= 0
 
 
+def _are_alive_and_dead(labels: Sequence[str]) -> bool:
+    return any(map(_says_alive, labels)) and any(map(_says_event, labels))
+
+
 def _is_status(vector: Vector) -> bool:
     """By its name and its codes, or by labels such as "alive" and "dead"."""
     column, values = vector
-    if any(map(_says_alive, column.levels)) and any(map(_says_event, column.levels)):
+    if _are_alive_and_dead(column.levels):
         return True
     if not _names_status(column.name):
         return False
@@ -193,11 +198,15 @@ def _is_status(vector: Vector) -> bool:
 def _follow_up_columns(tables: Sequence[Table]) -> tuple[list[Vector], list[Vector]]:
     """The statuses and the times. A table of thousands of genes costs one look at its names."""
     hint = re.compile("|".join([*_STATUS, *_TIME_UNITS, _TIME.pattern]), re.IGNORECASE)
+    are_telling = cache(_are_alive_and_dead)  # variants share a few sets of labels
     vectors = [
         table.vector(index)
         for table in tables
         for index, column in enumerate(table.columns)
-        if isinstance(column.name, str) and (hint.search(column.name) or 1 < len(column.levels) < 5)
+        if isinstance(column.name, str)
+        and (
+            hint.search(column.name) or (1 < len(column.levels) < 5 and are_telling(column.levels))
+        )
     ]
     return [*filter(_is_status, vectors)], [*filter(_is_time, vectors)]
 

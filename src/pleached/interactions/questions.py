@@ -35,12 +35,8 @@ class Options:
     allow_linked: bool = False
 
     def __post_init__(self) -> None:
-        if self.max_order not in (2, 3, 4):
-            raise InputError(f"The largest order must be 2, 3 or 4, not {self.max_order}.")
-        if not 0 < self.fdr < 1:
-            raise InputError(
-                f"The false discovery rate must lie between 0 and 1, not {self.fdr}; 0.05 is 5%."
-            )
+        check_max_order(self.max_order)
+        check_fdr(self.fdr)
         if self.method not in METHODS:
             raise unknown_name("method", self.method, METHODS)
         if self.scale is not None and self.scale not in SCALES:
@@ -53,6 +49,18 @@ class Options:
                 "The method 'paths' takes no exposure, candidates, feature sets or Bliss scale; "
                 "use the method 'confirm' for those."
             )
+
+
+def check_fdr(fdr: float) -> None:
+    if not 0 < fdr < 1:
+        raise InputError(
+            f"The false discovery rate must lie between 0 and 1, not {fdr}; 0.05 is 5%."
+        )
+
+
+def check_max_order(max_order: int) -> None:
+    if max_order not in (2, 3, 4):
+        raise InputError(f"The largest order must be 2, 3 or 4, not {max_order}.")
 
 
 class FeatureNumbers:

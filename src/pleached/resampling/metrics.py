@@ -192,7 +192,7 @@ class Auc(Metric):
 
     def estimate(self, held_out: HeldOut) -> Interval:
         """Wilson's interval, with the larger of DeLong's variance and Hanley and McNeil's."""
-        labels, splits = positive_classes(held_out.outcome.n_outputs), held_out.splits
+        labels = positive_classes(held_out.outcome.n_outputs)
         areas = {label: area(held_out, label) for label in labels}
         if not (areas := {label: each for label, each in areas.items() if not np.isnan(each)}):
             return UNKNOWN
@@ -201,13 +201,18 @@ class Auc(Metric):
         ties = (1 - value) / (2 - value) + value / (1 + value)
         n_pairs = sum(sizes[label] * (sizes.sum() - sizes[label]) for label in areas) / len(areas)
         n_trials = n_pairs / (1 + (sizes.sum() / 2 - 1) * ties)
-        n_trials /= RESAMPLING_INFLATION if len(splits) > 1 else 1
-        deviations = [losses - (1 - value) for losses in self.fold_losses(held_out)]
-        if 0 < value < 1 and (
-            error := standard_error(splits, deviations, held_out.dependence.units)
-        ):
-            n_trials = min(n_trials, value * (1 - value) / error**2)
-        return wilson_interval(value, n_trials)
+        return ranking_interval(held_out, value, self.fold_losses(held_out), n_trials)
+
+
+def ranking_interval(
+    held_out: HeldOut, value: float, fold_losses: Sequence[Floats], n_trials: float
+) -> Interval:
+    """Wilson's for a share of pairs: from `n_trials`, or fewer if the rows' losses vary more."""
+    splits, deviations = held_out.splits, [losses - (1 - value) for losses in fold_losses]
+    n_trials /= RESAMPLING_INFLATION if len(splits) > 1 else 1
+    if 0 < value < 1 and (error := standard_error(splits, deviations, held_out.dependence.units)):
+        n_trials = min(n_trials, value * (1 - value) / error**2)
+    return wilson_interval(value, n_trials)
 
 
 class LogLoss(ProperScore):

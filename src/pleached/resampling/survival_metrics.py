@@ -10,15 +10,15 @@ from typing import cast
 
 import numpy as np
 
-from pleached.constants import EQUAL_WEIGHT_ROWS, RESAMPLING_INFLATION
+from pleached.constants import EQUAL_WEIGHT_ROWS
 from pleached.dataset.outcome import Outcome, Survival
 from pleached.hazards.concordance import count_pairs
 from pleached.hazards.curves import Baseline, relative_risks, still_followed
 from pleached.hazards.kernels import RiskSets
 from pleached.hazards.slopes import best_slopes, derivatives
 from pleached.resampling.calibration import Calibration, Shrinkage, weights_on_simplex
-from pleached.resampling.intervals import UNKNOWN, Interval, standard_error, wilson_interval
-from pleached.resampling.metrics import HeldOut, Metric, ProperScore, proper_score
+from pleached.resampling.intervals import UNKNOWN, Interval
+from pleached.resampling.metrics import HeldOut, Metric, ProperScore, proper_score, ranking_interval
 from pleached.resampling.splits import Split
 from pleached.runtime.arrays import Floats
 
@@ -118,15 +118,9 @@ class Concordance(Metric):
         """Wilson's interval, as if from no more trials than four for each event."""
         if not (pairs := self._pooled_pairs(held_out)).any():
             return UNKNOWN
-        value, splits = float(pairs[1].sum() / pairs[0].sum()), held_out.splits
-        n_trials = 4.0 * int(cast(Survival, held_out.outcome).events.sum())
-        n_trials /= RESAMPLING_INFLATION if len(splits) > 1 else 1
-        deviations = held_out.by_split(self._influences(pairs) - (1 - value))
-        if 0 < value < 1 and (
-            error := standard_error(splits, deviations, held_out.dependence.units)
-        ):
-            n_trials = min(n_trials, value * (1 - value) / error**2)
-        return wilson_interval(value, n_trials)
+        value, losses = float(pairs[1].sum() / pairs[0].sum()), self._influences(pairs)
+        n_events = int(cast(Survival, held_out.outcome).events.sum())
+        return ranking_interval(held_out, value, held_out.by_split(losses), 4.0 * n_events)
 
     def _pairs(self, outcome: Outcome, predictions: Floats) -> Floats:
         return np.array(
@@ -181,8 +175,9 @@ class CensoredLogLoss(ProperScore):
         return np.where(is_seen, of_event, starts + shares * (stops - starts))
 
     def constant(self, outcome: Outcome) -> Floats:
-        scores = np.zeros((1, len(outcome)))
-        return _Calibrations(cast(Survival, outcome), scores, np.ones(1))[0](np.zeros((1, 1)))[0]
+        own = cast(Survival, outcome)
+        baseline = Baseline.fit(own.values, own.events, np.zeros(len(own)))
+        return np.log(baseline.at(judged_times(own.horizon)))
 
     def constant_for(self, outcome: Outcome, split: Split) -> Floats:
         """A whole curve would gain by seeing the test rows."""

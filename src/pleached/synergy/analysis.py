@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pleached.interactions.questions import check_fdr, check_max_order
 from pleached.interactions.search.state import q_values
 from pleached.runtime.arrays import Floats
 from pleached.runtime.errors import InputError, unknown_name
@@ -48,12 +49,8 @@ class Options:
             raise unknown_name("reference model", self.reference, REFERENCES)
         if self.readout not in (None, *READOUTS):
             raise unknown_name("readout", self.readout, READOUTS)
-        if not 0 < self.fdr < 1:
-            raise InputError(
-                f"The false discovery rate must lie between 0 and 1, not {self.fdr}; 0.05 is 5%."
-            )
-        if self.max_order not in (2, 3, 4):
-            raise InputError(f"The largest order must be 2, 3 or 4, not {self.max_order}.")
+        check_fdr(self.fdr)
+        check_max_order(self.max_order)
         if self.untreated is not None and not isfinite(self.untreated):
             raise InputError(f"The untreated level must be a number, not {self.untreated}.")
 

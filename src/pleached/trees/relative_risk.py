@@ -23,10 +23,7 @@ def as_ratios(sample: TreeSample) -> TreeSample:
     """The sample itself, unless it has times."""
     if sample.times is None:
         return sample
-    sets, prior = (
-        RiskSets.of(sample.times, sample.targets, sample.weights),
-        _PRIOR * sample.mean(sample.targets),
-    )
+    sets, prior = _risk_sets(sample), _PRIOR * sample.mean(sample.targets)
     expected = hazards(sets, np.ones(len(sample)))[0] + prior
     ratios = (sample.targets + prior) / expected
     return replace(sample, targets=ratios, weights=sample.weights * expected, times=None)
@@ -38,12 +35,15 @@ def log_risks(mean_ratios: Array) -> Array:
 
 
 def best_slope(scores: Array, sample: TreeSample) -> float:
-    assert sample.times is not None
-    sets = RiskSets.of(sample.times, sample.targets, sample.weights)
+    sets = _risk_sets(sample)
     return float(best_slopes(sets, scores[None])[0][0])
 
 
 def partial_log_loss(scores: Array, sample: TreeSample) -> float:
-    assert sample.times is not None
-    sets = RiskSets.of(sample.times, sample.targets, sample.weights)
+    sets = _risk_sets(sample)
     return sample.mean(log_totals(sets, relative_risks(scores)) - sample.targets * scores)
+
+
+def _risk_sets(sample: TreeSample) -> RiskSets:
+    assert sample.times is not None
+    return RiskSets.of(sample.times, sample.targets, sample.weights)
